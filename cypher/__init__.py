@@ -1,0 +1,1 @@
+"""Every Cypher statement that kbc runs, and the queries and style for Neo4j Browser."""

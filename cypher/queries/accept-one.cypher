@@ -1,0 +1,13 @@
+// Accept one proposal (Neo4j 5.26 or later). No row comes back if its slot has been filled.
+MATCH (h:Entity {key: $head})-[p:PROPOSED {kbc_kind: 'proposal', relation: $relation}]->(t:Entity {key: $tail})
+WHERE NOT EXISTS {
+    MATCH (h)-[f]->(value:Entity)
+    WHERE type(f) = $relation AND coalesce(f.kbc_kind, 'accepted') = 'accepted' AND (value = t OR p.single_valued)
+}
+WITH h, p, t, properties(p) AS old, left(randomUUID(), 8) AS run LIMIT 1
+CREATE (:KbcRun {id: run, kbc_run: run, command: 'accept', started: datetime.realtime(), state: 'done', settings: '{}'})
+CREATE (h)-[f:$($relation)]->(t)
+SET f = old, f.kbc_kind = 'accepted', f.accepted = 'review', f.kbc_run = run, f.kbc_proposed_by = old.kbc_run
+REMOVE f.relation
+DELETE p
+RETURN h, f, t

@@ -1,0 +1,8 @@
+// Reject one proposal
+MATCH (h:Entity {key: $head})-[p:PROPOSED {kbc_kind: 'proposal', relation: $relation}]->(t:Entity {key: $tail})
+WITH h, p, t, properties(p) AS old, left(randomUUID(), 8) AS run LIMIT 1
+CREATE (:KbcRun {id: run, kbc_run: run, command: 'reject', started: datetime.realtime(), state: 'done', settings: '{}'})
+CREATE (h)-[r:REJECTED]->(t)
+SET r = old, r.kbc_kind = 'rejection', r.kbc_run = run, r.kbc_proposed_by = old.kbc_run
+DELETE p
+RETURN h, r, t

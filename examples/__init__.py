@@ -1,0 +1,1 @@
+"""Sample data, installed with kbc for its demo."""

@@ -1,0 +1,14 @@
+"""The one exception that kbc raises for problems a user can fix."""
+
+import difflib
+from collections.abc import Sequence
+
+
+class KbcError(Exception):
+    """The message names the cause and the next step."""
+
+
+def unknown_relation(name: str, known: Sequence[str]) -> KbcError:
+    nearest = difflib.get_close_matches(name, known, n=5, cutoff=0.3)
+    hint = f"Did you mean {', '.join(nearest)}?" if nearest else f"It has {', '.join(known[:15])}."
+    return KbcError(f"The graph has no relation {name!r}. {hint} `kbc status` lists the relations.")

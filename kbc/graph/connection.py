@@ -1,0 +1,130 @@
+"""A connection to one database, whose failures become messages that name the cause."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import neo4j
+from neo4j import exceptions
+
+from kbc.errors import KbcError
+from kbc.graph.server import USER, PrivateServer
+
+Row = list[Any]
+
+
+class Connection:
+    def __init__(self, driver: neo4j.Driver, database: str | None, address: str) -> None:
+        self.driver, self.database, self.address = driver, database, address
+
+    @classmethod
+    def to_private_server(cls, home: Path) -> "Connection":
+        server = PrivateServer(home)
+        return cls.to(str(server.start().bolt), USER, server.password, "neo4j")
+
+    @classmethod
+    def from_environment(cls) -> "Connection":
+        get = os.environ.get
+        return cls.to(
+            os.environ["NEO4J_URI"],
+            get("NEO4J_USERNAME") or USER,
+            get("NEO4J_PASSWORD"),
+            get("NEO4J_DATABASE"),
+        )
+
+    @classmethod
+    def to(cls, uri: str, user: str, password: str | None, database: str | None) -> "Connection":
+        if "@" in uri:
+            raise KbcError(
+                "NEO4J_URI must not hold a user or password. Use NEO4J_USERNAME and NEO4J_PASSWORD."
+            )
+        if uri.lower().startswith("http"):
+            raise _http_given(uri)
+        try:
+            driver = neo4j.GraphDatabase.driver(
+                uri,
+                auth=(user, password) if password else None,
+                connection_timeout=10,
+                telemetry_disabled=True,
+            )
+        except (exceptions.ConfigurationError, ValueError) as error:
+            raise KbcError(
+                f"NEO4J_URI={uri} is not a Neo4j address. Write it as bolt://HOST:7687."
+            ) from error
+        connection = cls(driver, database or None, uri)
+        try:
+            # Managed transactions would retry an unreachable server for half a minute.
+            with connection.session() as session:
+                session.run("RETURN 1").consume()
+        except KbcError:
+            driver.close()
+            raise
+        return connection
+
+    @property
+    def browser(self) -> str:
+        """Where a stock server serves Browser."""
+        host = urlsplit(self.address).hostname or "localhost"
+        return f"http://{f'[{host}]' if ':' in host else host}:7474/browser/"
+
+    @contextmanager
+    def session(self, read_only: bool = False) -> Iterator[neo4j.Session]:
+        try:
+            with self.driver.session(
+                database=self.database,
+                default_access_mode=neo4j.READ_ACCESS if read_only else neo4j.WRITE_ACCESS,
+                bookmark_manager=self.driver.execute_query_bookmark_manager,
+                fetch_size=-1,
+                notifications_min_severity="OFF",
+            ) as session:
+                yield session
+        except (exceptions.Neo4jError, exceptions.DriverError) as error:
+            raise self._explained(error) from error
+
+    def read(self, query: str, **parameters: object) -> list[Row]:
+        with self.session() as session:
+            return session.execute_read(lambda transaction: transaction.run(query, parameters).values())
+
+    def write(self, query: str, **parameters: object) -> list[Row]:
+        """The driver may run the statement twice, so it must be idempotent."""
+        with self.session() as session:
+            return session.execute_write(lambda transaction: transaction.run(query, parameters).values())
+
+    def _explained(self, error: Exception) -> KbcError:
+        code, causes = getattr(error, "code", None) or "", _causes(error)
+        if isinstance(error, exceptions.AuthError) or code.endswith("AuthenticationRateLimit"):
+            return KbcError(
+                f"Neo4j at {self.address} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            )
+        if code.endswith("DatabaseNotFound"):
+            return KbcError(
+                f"Neo4j at {self.address} has no database {self.database!r}. Correct or unset NEO4J_DATABASE."
+            )
+        if code.endswith("Statement.AccessMode"):
+            return KbcError(
+                "`kbc query` only reads. To change the graph, run the statement in Neo4j Browser."
+            )
+        if "looks like HTTP" in causes:
+            return _http_given(self.address)
+        if isinstance(error, exceptions.ServiceUnavailable | exceptions.SessionExpired):
+            return KbcError(
+                f"Cannot reach Neo4j at {self.address}. Check that it is running and that NEO4J_URI is right "
+                "(without NEO4J_URI, kbc starts its own server), then run the command again."
+            )
+        return KbcError(f"Neo4j at {self.address} answered: {getattr(error, 'message', None) or error}")
+
+
+def _causes(error: BaseException | None) -> str:
+    if error is None:
+        return ""
+    nested = [error.__cause__, *getattr(error, "exceptions", ())]
+    return " ".join([str(error), *map(_causes, nested)])
+
+
+def _http_given(uri: str) -> KbcError:
+    return KbcError(
+        f"{uri} is Neo4j's HTTP address, which is for Browser. Set NEO4J_URI to its Bolt port, as in bolt://HOST:7687."
+    )

@@ -1,0 +1,71 @@
+"""Fetch the server's jars from a Maven repository. Neo4j is GPL-3, so kbc ships none of it."""
+
+import hashlib
+import os
+from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
+from pathlib import Path
+
+import requests
+from filelock import FileLock
+from jgo.constants import MAVEN_CENTRAL_URL
+from requests.adapters import HTTPAdapter, Retry
+
+from kbc import progress, storage
+from kbc.errors import KbcError
+
+MIRROR = "KBC_MAVEN_MIRROR"
+
+
+def pinned_jars() -> dict[str, str]:
+    """Repository path -> SHA-256."""
+    lines = files("kbc.graph").joinpath("jars.sha256").read_text("ascii").splitlines()
+    return {path: digest for digest, path in map(str.split, lines)}
+
+
+def fetch_jars(pins: dict[str, str], cache: Path) -> Path:
+    """A folder with exactly these jars. Whole files are kept, so an interrupted download carries on."""
+    folder = cache / f"neo4j-{hashlib.sha256(''.join(pins.values()).encode()).hexdigest()[:12]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder / "lock"):
+        missing = [path for path, digest in pins.items() if not _is_whole(folder / Path(path).name, digest)]
+        if not missing:
+            return folder
+        for partial in folder.glob(".*.partial"):
+            partial.unlink()
+        with requests.Session() as session, progress.stage("Downloading Neo4j", len(missing)) as advance:
+            session.mount(
+                "https://",
+                HTTPAdapter(max_retries=Retry(3, backoff_factor=1, status_forcelist=[429, 502, 503])),
+            )
+            pool = ThreadPoolExecutor(6)
+            try:
+                for _ in pool.map(lambda path: _download(session, path, pins[path], folder), missing):
+                    advance(1)
+            finally:
+                pool.shutdown(cancel_futures=True)
+    return folder
+
+
+def _is_whole(jar: Path, digest: str) -> bool:
+    return jar.exists() and hashlib.sha256(jar.read_bytes()).hexdigest() == digest
+
+
+def _download(session: requests.Session, path: str, digest: str, folder: Path) -> None:
+    name = Path(path).name
+    advice = f"Run the command again to carry on, or set {MIRROR} to the URL of a mirror of Maven Central."
+    try:
+        response = session.get(
+            f"{(os.environ.get(MIRROR) or MAVEN_CENTRAL_URL).rstrip('/')}/{path}", timeout=120
+        )
+    except requests.RequestException as error:
+        # The exception's own text holds the URL, which may hold a mirror's password.
+        raise KbcError(f"Could not download {name} ({type(error).__name__}). {advice}") from None
+    if not response.ok:
+        raise KbcError(f"Could not download {name} (HTTP {response.status_code}). {advice}")
+    if hashlib.sha256(response.content).hexdigest() != digest:
+        raise KbcError(
+            f"The download of {name} does not match its pinned SHA-256 sum and was discarded. {advice}"
+        )
+    with storage.replacing(folder / name) as file:
+        file.write(response.content)

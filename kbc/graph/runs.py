@@ -1,0 +1,93 @@
+"""Every write belongs to a run. One run writes at a time, and each can be undone."""
+
+import json
+import secrets
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from kbc import progress
+from kbc.cypher import runs as cypher
+from kbc.errors import KbcError
+from kbc.graph.connection import Connection
+from kbc.records import Run, Undo
+
+BATCH = 20_000
+
+
+@dataclass
+class OpenRun:
+    id: str
+    summary: str = ""
+
+
+@contextmanager
+def sole_writer(graph: Connection) -> Iterator[None]:
+    present = {name for (name,) in graph.read(cypher.CONSTRAINT_NAMES)}
+    for name in cypher.CONSTRAINTS.keys() - present:
+        graph.write(cypher.CONSTRAINTS[name])
+    with graph.session() as session:
+        lock = session.begin_transaction(timeout=0)
+        with progress.stage("Waiting for another kbc run to finish"):
+            lock.run(cypher.LOCK).consume()
+        try:
+            graph.write(cypher.MARK_INTERRUPTED)
+            yield
+        finally:
+            lock.close()
+
+
+@contextmanager
+def recorded(graph: Connection, command: str, settings: Mapping[str, object]) -> Iterator[OpenRun]:
+    """The caller is the sole writer."""
+    run = OpenRun(secrets.token_hex(4))
+    graph.write(
+        cypher.BEGIN,
+        run=run.id,
+        command=command,
+        settings=json.dumps(settings, ensure_ascii=False, default=str),
+    )
+    yield run
+    graph.write(cypher.FINISH, run=run.id, summary=run.summary)
+
+
+def until_none_left(graph: Connection, statement: str, **parameters: object) -> None:
+    while graph.write(statement, batch=BATCH, **parameters)[0][0]:
+        pass
+
+
+def list_runs(graph: Connection) -> list[Run]:
+    """Newest first."""
+    rows = graph.read(cypher.LIST)
+    return [
+        Run(id_, name, started, state, json.loads(settings), text)
+        for id_, name, started, state, settings, text in rows
+    ]
+
+
+def plan_undo(graph: Connection, run_id: str | None) -> Undo:
+    run = next((run for run in list_runs(graph) if run_id in (None, run.id)), None)
+    if run is None:
+        raise KbcError(
+            f"There is no run {run_id}. `kbc runs` lists them." if run_id else "There is no run to undo."
+        )
+    if later := graph.read(cypher.DEPENDENT_RUNS, run=run.id):
+        names = ", ".join(f"{other} ({command})" for other, command in later[:10])
+        raise KbcError(f"Later runs depend on {run.id}: {names}. Start with `kbc undo {later[0][0]}`.")
+    edges = {kind: count for kind, count in graph.read(cypher.COUNT_EDGES, run=run.id)}  # noqa: C416
+    ((entities,),) = graph.read(cypher.COUNT_NODES, run=run.id)
+    decisions = edges.get("accepted", 0) + edges.get("rejection", 0)
+    return Undo(run.id, run.command, edges.get("fact", 0), entities, edges.get("proposal", 0), decisions)
+
+
+def undo(graph: Connection, run_id: str | None) -> Undo:
+    """The run's record goes last, so an interrupted undo can be run again."""
+    with sole_writer(graph):
+        plan = plan_undo(graph, run_id)
+        with progress.stage("Undoing"):
+            graph.write(cypher.RESTORE_PROPOSALS, run=plan.run)
+            until_none_left(graph, cypher.DELETE_EDGES, run=plan.run)
+            until_none_left(graph, cypher.DELETE_NODES, run=plan.run)
+            graph.write(cypher.UNNAME, run=plan.run)
+            graph.write(cypher.FORGET, run=plan.run)
+    return replace(plan, done=True)

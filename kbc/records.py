@@ -1,0 +1,173 @@
+"""What the Python API returns. `--json` prints the same fields. `head`, `tail` and `entity` are keys."""
+
+from dataclasses import dataclass, field
+
+from kbc.facts import Triple
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int
+    already_present: int  # in the graph before, or earlier in the files
+    skipped: int
+    notes: list[str]  # how each file was read, and which lines were skipped
+    sample: list[Triple]
+    run: str | None  # None for a dry run
+
+
+@dataclass(frozen=True)
+class Proposal:
+    head: str
+    relation: str
+    tail: str
+    confidence: float
+    threshold: float | None  # None for a best guess that passed none
+    reason: str
+    single_valued: bool
+    head_name: str
+    tail_name: str
+
+    @property
+    def triple(self) -> Triple:
+        return self.head, self.relation, self.tail
+
+
+@dataclass(frozen=True)
+class RelationOutcome:
+    relation: str
+    gaps: int  # entities that lack the relation and may have it
+    vetoed: int  # entities that lack it because it does not apply to them
+    proposed: int
+    threshold: float | None
+    expected_wrong: float
+    single_valued: bool
+
+
+@dataclass(frozen=True)
+class Proposed:
+    proposals: list[Proposal]
+    relations: list[RelationOutcome]
+    guesses: list[Proposal]  # the best of the relations where nothing passed; not written
+    calibrated: bool  # False when the graph is too small to measure confidences on
+    run: str | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    entity: str
+    name: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    head: str | None
+    relation: str
+    tail: str | None
+    answers: list[Answer]
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Evidence:
+    witness: str
+    contribution: float
+    text: str | None = None
+    facts: list[Triple] = field(default_factory=list)
+    right: int | None = None
+    total: int | None = None
+
+
+@dataclass(frozen=True)
+class Explanation:
+    head: str
+    relation: str
+    tail: str
+    stored: bool
+    confidence: float  # a stored fact is judged as if it were hidden
+    score: float  # the sum of the contributions
+    evidence: list[Evidence]
+    against: list[str]
+    rival: Answer | None
+
+
+@dataclass(frozen=True)
+class Suspect:
+    head: str
+    relation: str
+    tail: str
+    confidence: float  # that the rest of the graph has in this fact
+    instead: str
+    reason: str
+    head_name: str
+    tail_name: str
+    instead_name: str
+
+
+@dataclass(frozen=True)
+class Spelling:
+    relation: str
+    variant: str
+    usual: str
+
+
+@dataclass(frozen=True)
+class Audit:
+    suspects: list[Suspect]
+    spellings: list[Spelling]
+
+
+@dataclass(frozen=True)
+class Decided:
+    run: str | None
+    decided: list[Triple]
+    skipped: list[Triple]  # not proposed, a fact by now, or a second value for a single-valued slot
+
+
+@dataclass(frozen=True)
+class Run:
+    id: str
+    command: str
+    started: str
+    state: str
+    settings: dict[str, object]
+    summary: str | None
+
+
+@dataclass(frozen=True)
+class Undo:
+    run: str
+    command: str
+    facts: int
+    entities: int
+    proposals: int
+    decisions: int
+    done: bool = False
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: str
+    how: str  # "fitted", "refreshed" or "reused"
+    facts: int
+    seconds: float
+    vector_coverage: float | None  # share of the graph's tokens that --vectors holds
+
+
+@dataclass(frozen=True)
+class RelationStatus:
+    relation: str
+    facts: int
+    gaps: int  # subjects of other relations that lack this one
+    proposals: int
+
+
+@dataclass(frozen=True)
+class Status:
+    server: str
+    entities: int
+    facts: int
+    proposals: int
+    relations: list[RelationStatus]
+    model_age_seconds: float | None
+    next: str

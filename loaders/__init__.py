@@ -1,0 +1,1 @@
+"""Files in, facts out. Knows nothing of Neo4j or torch."""

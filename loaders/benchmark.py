@@ -1,0 +1,39 @@
+"""A benchmark folder: train, valid and test triples, and optionally names and verified negatives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from kbc.errors import KbcError
+from kbc.facts import Triple
+from kbc.loaders.triples import Reading
+
+REQUIRED = ("train", "valid", "test")
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    parts: dict[str, list[Triple]]
+    names: dict[str, str]
+
+
+def read_benchmark(folder: Path) -> Benchmark:
+    reading, parts = Reading(), {}
+    for part in (*REQUIRED, "valid_neg", "test_neg"):
+        path = next(
+            (p for suffix in ("tsv", "txt", "csv") if (p := Path(folder, f"{part}.{suffix}")).is_file()), None
+        )
+        if path:
+            parts[part] = list(reading.triples(path))
+        elif part in REQUIRED:
+            raise KbcError(
+                f"{folder} has no {part}.tsv. A benchmark folder holds train.tsv, valid.tsv and test.tsv."
+            )
+    if ("valid_neg" in parts) != ("test_neg" in parts):
+        raise KbcError(f"{folder} has only one of valid_neg.tsv and test_neg.tsv. Give both, or neither.")
+    if (names := Path(folder, "names.tsv")).is_file():
+        reading.read_names(names)
+    if reading.skipped:
+        raise KbcError(
+            f"{next(note for note in reading.notes if 'skipped' in note)}. Repair them: each row counts."
+        )
+    return Benchmark(parts, reading.names)

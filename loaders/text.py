@@ -1,0 +1,35 @@
+"""Bytes to text."""
+
+from pathlib import Path
+
+from charset_normalizer import from_bytes
+
+from kbc.errors import KbcError
+
+# What Excel and editors save Chinese and Western text in. More would only add wrong guesses.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "big5", "cp1252"]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except FileNotFoundError as error:
+        raise KbcError(f"There is no file {path}. Check the path.") from error
+    except OSError as error:
+        raise KbcError(f"Cannot read {path}: {error.strerror}. Name a file that you may read.") from error
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    match = from_bytes(read_bytes(path), cp_isolation=[encoding] if encoding else ENCODINGS).best()
+    if match is None:
+        raise KbcError(
+            f"{path} is not text in a known encoding: it is binary or damaged. "
+            "Save it as UTF-8 text, or name its encoding with --encoding."
+        )
+    return str(match)
+
+
+def read_corpus(path: Path) -> list[str]:
+    """The lines of a file, or of every .txt file in a folder."""
+    files = sorted(path.glob("*.txt")) if path.is_dir() else [path]
+    return [line for file in files for line in read_text(file).splitlines()]
