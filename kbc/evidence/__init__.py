@@ -1,0 +1,1 @@
+"""Witnesses: each nominates answers to a question, describes candidates and cites its evidence."""

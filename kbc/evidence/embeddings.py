@@ -1,0 +1,167 @@
+"""Embedding models as witnesses."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from kbc.evidence.neighbours import NEIGHBOURS, VOTES, votes_of
+from kbc.evidence.witness import Citation, Testimony, Witness
+from kbc.facts import Array
+from kbc.models import ntn
+from kbc.models.embedding import Embedding
+from kbc.settings import Settings
+
+CELLS = 1 << 21  # scores held at once
+REFERENCE = 512  # subjects against which a score read backwards is normalised
+
+
+class EmbeddingWitness(Witness):
+    """The paper's models, over vectors built from names."""
+
+    name = "NTN"
+    features: tuple[str, ...] = ("+probability", "+score", "+score reversed", "+log probability reversed")  # type: ignore[misc]
+    cites_quickly = False
+    nominees = 10
+    lone_nominees = 500
+
+    @property
+    def alone(self) -> bool:
+        return self.settings.model != "ensemble"
+
+    def model_settings(self) -> Settings:
+        return self.settings if self.alone else replace(self.settings, model="ntn")
+
+    def schedule(self) -> tuple[int, int]:
+        """Epochs and dimension for this graph."""
+        edges = len(self.index.edges)
+        return int(
+            np.clip((4e6 if self.alone else 3e5) / edges, 10 if self.alone else 2, 40 if self.alone else 15)
+        ), ntn.DIMENSION
+
+    @cached_property
+    def embedding(self) -> Embedding:
+        settings, vocabulary, weights = (
+            self.model_settings(),
+            self.memory.get("vocabulary", ()),
+            self.memory.get("weights"),
+        )
+        return Embedding(
+            settings, self.index.names.tokens(settings), self.index.relations, vocabulary, weights
+        )
+
+    def learn(self, fresh: Array | None) -> None:
+        if fresh is not None and not len(fresh):
+            return
+        epochs, dimension = self.schedule()
+        epochs = self.settings.epochs or epochs
+        if fresh is not None:
+            epochs, fresh = -(-epochs // 2), self.index.facts.both_ways(fresh)
+        self.embedding.fit(self.index.edges, epochs, dimension, fresh)
+        self.memory.update(
+            weights=self.embedding.weights,
+            vocabulary=self.embedding.vocabulary,
+            coverage=self.embedding.coverage,
+        )
+
+    @cached_property
+    def vectors(self) -> Tensor:
+        scorer = self.embedding.scorer
+        with torch.no_grad():
+            return scorer.entities(scorer.tensor(np.arange(self.index.entities)))
+
+    def _of(self, entities: Array) -> Tensor:
+        return self.vectors[self.embedding.scorer.tensor(entities)]
+
+    @torch.no_grad()
+    def _score(self, subjects: Tensor, relation: int, answers: Tensor) -> Tensor:
+        scorer = self.embedding.scorer
+        return scorer.score(subjects, scorer.tensor([relation]), answers)
+
+    def _chunks(self, rows: int, columns: int) -> list[slice]:
+        size = max(1, CELLS // max(1, columns * self.embedding.scorer.cost))
+        return [slice(start, start + size) for start in range(0, rows, size)]
+
+    def testify(self, relation: int, subjects: Array) -> Testimony:
+        pool = self.index.pool(relation)
+        known = self.index.matrix(relation)[subjects][:, pool]
+        answers, nominees, totals = self._of(pool), [], []
+        for chunk in self._chunks(len(subjects), len(pool)):
+            scores = self._score(self._of(subjects[chunk]), relation, answers)
+            scores[tuple(map(self.embedding.scorer.tensor, known[chunk].nonzero()))] = -1e4
+            best = scores.topk(
+                min(self.lone_nominees if self.alone else self.nominees, len(pool)), sorted=False
+            )
+            nominees.append(pool[best.indices.cpu().numpy()])
+            totals.append(scores.logsumexp(1))
+        total = torch.cat(totals)[:, None]
+        return Testimony(np.concatenate(nominees), lambda ids: self._describe(relation, subjects, ids, total))
+
+    def _describe(self, relation: int, subjects: Array, candidates: Array, total: Tensor) -> Array:
+        inverse, own = self.index.inverse(relation), self._of(subjects)
+        distinct, position = np.unique(candidates, return_inverse=True)
+        position_of = self.embedding.scorer.tensor(position.reshape(candidates.shape))
+        others = self._of(distinct)
+        chunks = self._chunks(len(subjects), candidates.shape[1] * 16)
+        scores = torch.cat([self._score(own[c], relation, others[position_of[c]]) for c in chunks])
+        columns = [(scores - total).clamp(max=0).exp(), scores]
+        if not self.alone:
+            holders = self.index.holders(relation)
+            reference = self._of(holders[:: max(1, len(holders) // REFERENCE)])
+            backwards, totals = [], []
+            for chunk in self._chunks(len(distinct), len(subjects) + len(reference)):
+                backwards.append(self._score(others[chunk], inverse, own))
+                totals.append(self._score(others[chunk], inverse, reference).logsumexp(1).clamp(min=-1e4))
+            reversed_scores = torch.cat(backwards).T.gather(1, position_of)
+            columns += [reversed_scores, reversed_scores - torch.cat(totals)[position_of]]
+        return torch.stack(columns, dim=2).cpu().numpy()
+
+    def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
+        values = np.union1d(self.index.holders(self.index.inverse(relation)), [answer])
+        scores = self._score(self._of(np.array([subject])), relation, self._of(values))[0].cpu().numpy()
+        rank = 1 + int((scores > scores[np.searchsorted(values, answer)]).sum())
+        model = self.settings.model if self.alone else self.name
+        text = f"{model} ranks {self.index.facts.names[answer]} number {rank} of {len(values)} values"
+        return [Citation(text, 0.01 / rank)]
+
+
+class ComplExWitness(EmbeddingWitness):
+    """One vector an entity, and the votes of the entities whose vectors are nearest."""
+
+    name = "ComplEx"
+    features = (*EmbeddingWitness.features, *VOTES)
+    nominees = 50
+
+    def model_settings(self) -> Settings:
+        return replace(self.settings, model="complex", unit="entity", dictionary=None, vectors=None)
+
+    def schedule(self) -> tuple[int, int]:
+        """Where the typical entity has few facts there is little to factorise, and rules do the work."""
+        typical = float(np.median(self.index.degree[self.index.degree > 0]))
+        if self.alone:
+            return 25, 256
+        return int(np.clip(typical, 4, 20)), 256 if typical >= 16 else 64
+
+    def testify(self, relation: int, subjects: Array) -> Testimony:
+        scores = super().testify(relation, subjects)
+        if self.alone:
+            return scores
+        votes = votes_of(self.index, relation, subjects, *self._nearest(relation, subjects))
+        return Testimony(
+            np.hstack([scores.nominees, votes.nominees]),
+            lambda candidates: np.concatenate(
+                [scores.describe(candidates), votes.describe(candidates)], axis=2
+            ),
+        )
+
+    def _nearest(self, relation: int, subjects: Array) -> tuple[Array, Array]:
+        holders = self.index.holders(relation)
+        own, others = (torch.nn.functional.normalize(self._of(entities)) for entities in (subjects, holders))
+        count = min(NEIGHBOURS + 1, len(holders))
+        best = [(own[chunk] @ others.T).topk(count) for chunk in self._chunks(len(subjects), len(holders))]
+        ids = holders[torch.cat([found.indices for found in best]).cpu().numpy()]
+        cosines = torch.cat([found.values for found in best]).cpu().numpy()
+        useless = (ids == subjects[:, None]) | (cosines <= 0)
+        return np.where(useless, np.int32(-1), ids), np.where(useless, np.float32(0), cosines)

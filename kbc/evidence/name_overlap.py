@@ -1,0 +1,70 @@
+"""The answer's name inside the subject's, as 紫檀属 is in 印度紫檀, or the other way round."""
+
+import numpy as np
+
+from kbc.evidence.kernels import kernel
+from kbc.evidence.names import LONGEST
+from kbc.evidence.neighbours import nearest
+from kbc.evidence.witness import Citation, Testimony, Witness
+from kbc.facts import Array
+
+NOMINEES = 20
+
+
+class NameOverlap(Witness):
+    name = "name overlap"
+    features = (
+        "+overlap", "+of answer", "+of subject", "+length", "+letters shared",
+        "answer before", "answer after", "subject before", "subject after",
+    )  # fmt: skip
+
+    def testify(self, relation: int, subjects: Array) -> Testimony:
+        names = self.index.names
+        # The relation's own values get their own search, or look-alikes of other kinds crowd them out.
+        pools = (self.index.pool(relation), self.index.holders(self.index.inverse(relation)))
+        nominees = np.hstack([nearest(names.traits, subjects, pool, NOMINEES)[0] for pool in pools])
+        return Testimony(nominees, lambda candidates: _overlap(*names.letters, subjects, candidates))
+
+    def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
+        starts, letters = self.index.names.letters
+        row = _overlap(starts, letters, np.array([subject], np.int32), np.array([[answer]], np.int32))[0, 0]
+        first = starts[answer] + int(row[5])
+        piece = "".join(map(chr, letters[first : first + int(row[3])]))
+        if row[1] < 0.5 or (piece.isascii() and len(piece) < 3):
+            return []
+        names = self.index.facts.names
+        return [Citation(f"the names {names[subject]} and {names[answer]} share {piece}", 0.6 * row[1])]
+
+
+@kernel
+def _overlap(starts: Array, letters: Array, subjects: Array, candidates: Array) -> Array:
+    """Describes the longest common substring, by where it lies in each name."""
+    found = np.zeros((*candidates.shape, 9), np.float32)
+    run = np.zeros(LONGEST + 1, np.int32)
+    for i, subject in enumerate(subjects):
+        own = letters[starts[subject] : starts[subject + 1]]
+        for j, candidate in enumerate(candidates[i]):
+            if candidate < 0 or len(own) == 0 or starts[candidate] == starts[candidate + 1]:
+                continue
+            other = letters[starts[candidate] : starts[candidate + 1]]
+            length = own_end = other_end = shared = 0
+            for a in range(len(own) + 1):
+                run[a] = 0
+            for b in range(len(other)):
+                seen = False
+                for a in range(len(own) - 1, -1, -1):
+                    run[a + 1] = run[a] + 1 if own[a] == other[b] else 0
+                    seen = seen or run[a + 1] > 0
+                    if run[a + 1] > length:
+                        length, own_end, other_end = run[a + 1], a + 1, b + 1
+                shared += seen
+            row = found[i, j]
+            row[0], row[1], row[2] = (
+                2 * length / (len(own) + len(other)),
+                length / len(other),
+                length / len(own),
+            )
+            row[3], row[4] = length, shared / len(other)
+            row[5], row[6] = other_end - length, len(other) - other_end
+            row[7], row[8] = own_end - length, len(own) - own_end
+    return found

@@ -1,0 +1,128 @@
+"""Votes of the nearest entities that have the relation: 荔枝巢蛾 for 荔枝异形小卷蛾."""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from kbc.evidence.index import Index
+from kbc.evidence.kernels import Adjacency, Rows, kernel, sample, settle, slot, span, strongest, tally
+from kbc.evidence.traits import Traits, rows_of
+from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
+from kbc.facts import Array
+
+NEIGHBOURS = 20
+NOMINEES = 15
+VOTES = ("+share", "+nearest", "+close share")
+
+
+class Neighbours(Witness):
+    features = VOTES
+    cites_quickly = False
+    likeness: str
+
+    @property
+    @abstractmethod
+    def traits(self) -> Traits: ...
+
+    def testify(self, relation: int, subjects: Array) -> Testimony:
+        found = nearest(self.traits, subjects, self.index.holders(relation), NEIGHBOURS)
+        return votes_of(self.index, relation, subjects, *found)
+
+    def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
+        index = self.index
+        (ids,), (cosines,) = nearest(
+            self.traits, np.array([subject], np.int32), index.holders(relation), NEIGHBOURS
+        )
+        voters = [int(entity) for entity in ids[np.argsort(-cosines, kind="stable")] if entity >= 0]
+        agreeing = [entity for entity in voters if answer in index.answers(entity, relation)]
+        if not agreeing:
+            return []
+        names = ", ".join(index.facts.names[entity] for entity in agreeing[:3])
+        value = f"{index.facts.relations[relation]} = {index.facts.names[answer]}"
+        text = (
+            f"{len(agreeing)} of the {len(voters)} nearest entities by {self.likeness} have {value}: {names}"
+        )
+        facts = tuple(index.fact(entity, relation, answer) for entity in agreeing[:3])
+        return [Citation(text, 0.8 * len(agreeing) / (len(voters) + 3), facts, len(agreeing), len(voters))]
+
+
+class NameNeighbours(Neighbours):
+    name, likeness = "name neighbours", "name"
+
+    @property
+    def traits(self) -> Traits:
+        return self.index.names.traits
+
+
+class FactNeighbours(Neighbours):
+    name, likeness = "fact neighbours", "facts"
+
+    @property
+    def traits(self) -> Traits:
+        return self.index.traits
+
+
+def nearest(traits: Traits, subjects: Array, among: Array, count: int) -> tuple[Array, Array]:
+    """For each subject, the most similar other entities [B, count] and their cosines."""
+    asked = traits.weighted[subjects]
+    postings = traits.weighted[among].T.tocsr()
+    return _nearest(subjects, rows_of(asked), asked.data, rows_of(postings), postings.data, among, count)
+
+
+def votes_of(index: Index, relation: int, subjects: Array, neighbours: Array, cosines: Array) -> Testimony:
+    ids, values = blank_votes(len(subjects), len(VOTES))
+    _vote(index.adjacency, relation, subjects, neighbours, cosines, ids, values)
+    return from_votes(ids, values, index.entities, NOMINEES)
+
+
+@kernel
+def _nearest(
+    subjects: Array, asked: Rows, weights: Array, postings: Rows, posted: Array, among: Array, count: int
+) -> tuple[Array, Array]:
+    ids, cosines = np.full((len(subjects), count), -1, np.int32), np.zeros((len(subjects), count), np.float32)
+    sums, touched = np.zeros(len(among), np.float32), np.empty(len(among), np.int32)
+    for i in range(len(subjects)):
+        n = 0
+        for j in range(asked[0][i], asked[0][i + 1]):
+            trait = asked[1][j]
+            for cell in sample(postings[0][trait], postings[0][trait + 1], 2000):
+                other = postings[1][cell]
+                if among[other] != subjects[i]:
+                    if sums[other] == 0:
+                        touched[n] = other
+                        n += 1
+                    sums[other] += weights[j] * posted[cell]
+        found = np.empty(n, np.float32)
+        for j in range(n):
+            found[j], sums[touched[j]] = sums[touched[j]], 0
+        for rank, j in enumerate(strongest(found, count)):
+            ids[i, rank], cosines[i, rank] = among[touched[j]], found[j]
+    return ids, cosines
+
+
+@kernel
+def _vote(
+    graph: Adjacency,
+    relation: int,
+    subjects: Array,
+    neighbours: Array,
+    cosines: Array,
+    ids: Array,
+    values: Array,
+) -> None:
+    scratch = tally(len(graph[0]) - 1, values.shape[2])
+    slot_of, entity_at, features = scratch
+    for i in range(len(subjects)):
+        total, close_total = 0.1, 1e-12
+        for cosine in cosines[i]:
+            total, close_total = total + cosine, close_total + cosine**6
+        for j, neighbour in enumerate(neighbours[i]):
+            if neighbour < 0:
+                continue
+            low, high = span(graph, neighbour, relation)
+            for edge in sample(low, high, 200):
+                row = features[slot(slot_of, entity_at, graph[2][edge])]
+                row[0] += cosines[i, j] / total
+                row[1] = max(row[1], cosines[i, j])
+                row[2] += cosines[i, j] ** 6 / close_total
+        settle(scratch, graph, subjects[i], relation, ids[i], values[i])

@@ -1,0 +1,99 @@
+"""Path rules: 科(x, y) and 目(y, z) => 目(x, z)."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kbc.evidence.path_mining import frequent_paths, longest_rule
+from kbc.evidence.path_walks import WALKED, apply_rules, count_rules, rules_reaching
+from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
+from kbc.facts import Array
+from kbc.threads import in_threads
+
+UNSEEN = 5  # confidence = right / (predicted + UNSEEN)
+NOMINEES = 50
+CONSIDERED, KEPT = 400, 150
+EXAMPLES = 60_000  # subjects on which rules are counted, shared among the relations
+CITED_SUBJECTS = 2000
+
+
+class PathRules(Witness):
+    name = "path rules"
+    features = WALKED
+
+    def learn(self, fresh: Array | None) -> None:
+        if fresh is not None and len(fresh) < 0.02 * len(self.index.triples):
+            return  # too few to move a rule's confidence; the walks see them anyway
+        longest = longest_rule(self.index)
+        mined = list(
+            in_threads("Mining path rules", lambda r: self._mine(r, longest), range(self.index.relations))
+        )
+        self.memory["starts"] = np.cumsum([0] + [len(bodies) for bodies, _ in mined])
+        self.memory["bodies"], self.memory["confidences"] = (
+            np.concatenate(part) for part in zip(*mined, strict=True)
+        )
+
+    def _mine(self, relation: int, longest: int) -> tuple[Array, Array]:
+        index, rng = self.index, np.random.default_rng([self.settings.seed, relation])
+        facts, holders = len(index.pairs(relation)[0]), index.holders(relation)
+        budget = int(np.clip(min(EXAMPLES * facts / len(index.edges), facts / 8), 150, 3000))
+        bodies = frequent_paths(index, relation, rng.permutation(facts)[:budget], longest, CONSIDERED)
+        counts = count_rules(index.adjacency, relation, rng.permutation(holders)[:budget], bodies, False)
+        confidences = np.column_stack(
+            [counts[:, 0] / (counts[:, 1] + UNSEEN), counts[:, 2] / (counts[:, 3] + 2)]
+        )
+        merit = confidences[:, 0] * np.sqrt(counts[:, 0])
+        best = np.sort(np.argsort(-merit, kind="stable")[: min(KEPT, np.count_nonzero(merit))])
+        return bodies[best], confidences[best]
+
+    def _rules(self, relation: int) -> tuple[Array, Array]:
+        rules = slice(*self.memory["starts"][relation : relation + 2])
+        return self.memory["bodies"][rules], self.memory["confidences"][rules]
+
+    def testify(self, relation: int, subjects: Array) -> Testimony:
+        ids, values = blank_votes(len(subjects), len(WALKED))
+        apply_rules(self.index.adjacency, relation, subjects, *self._rules(relation), ids, values)
+        return from_votes(ids, values, self.index.entities, NOMINEES)
+
+    def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
+        index, (bodies, confidences) = self.index, self._rules(relation)
+        reaches = rules_reaching(index.adjacency, subject, answer, bodies)
+        if not reaches.any():
+            return []
+        rule = int(np.argmax(confidences[:, 0] * reaches))
+        path = self._grounding(subject, [int(step) for step in bodies[rule] if step >= 0], answer)
+        right, total, scope = self._exact_count(relation, rule)
+        text = f"{', '.join(index.sentence(*edge) for edge in path)}: such a path is right in {right} of {total} cases{scope}"
+        return [
+            Citation(text, right / (total + UNSEEN), tuple(index.fact(*edge) for edge in path), right, total)
+        ]
+
+    def _exact_count(self, relation: int, rule: int) -> tuple[int, int, str]:
+        if (relation, rule) not in self._counted:
+            holders = self.index.holders(relation)
+            subjects = np.ascontiguousarray(holders[:: -(-len(holders) // CITED_SUBJECTS) or 1])
+            body = self._rules(relation)[0][rule : rule + 1]
+            right, total, _, _ = count_rules(self.index.adjacency, relation, subjects, body, True)[0]
+            scope = f" (among {len(subjects)} sampled subjects)" if len(subjects) < len(holders) else ""
+            self._counted[relation, rule] = int(right), int(total), scope
+        return self._counted[relation, rule]
+
+    @cached_property
+    def _counted(self) -> dict[tuple[int, int], tuple[int, int, str]]:
+        return {}
+
+    def _grounding(self, subject: int, body: list[int], answer: int) -> list[tuple[int, int, int]]:
+        """One path of stored facts that follows the body from the subject to the answer."""
+        dead_ends: set[tuple[int, int]] = set()
+
+        def onward(entity: int, depth: int) -> list[tuple[int, int, int]] | None:
+            if depth == len(body):
+                return [] if entity == answer else None
+            for step in self.index.answers(entity, body[depth]).tolist():
+                if step != subject and (step, depth) not in dead_ends:
+                    if (rest := onward(step, depth + 1)) is not None:
+                        return [(entity, body[depth], step), *rest]
+                    dead_ends.add((step, depth))
+            return None
+
+        return onward(subject, 0) or []

@@ -1,0 +1,74 @@
+"""How common an answer is, and how close it lies to the subject whatever the relations between them."""
+
+import numpy as np
+
+from kbc.evidence.kernels import Adjacency, kernel, sample, settle, slot, tally
+from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
+from kbc.facts import Array
+
+NOMINEES = 20
+WALK = ("+two steps", "+three steps", "shared neighbours", "+rare shared neighbours", "linked")
+WALK_EDGES = 4000
+
+
+class Structure(Witness):
+    name = "frequency and proximity"
+    features = ("+share", "uses", "degree", "roles", "uses by degree", "itself", *WALK)
+
+    def testify(self, relation: int, subjects: Array) -> Testimony:
+        index = self.index
+        uses, holders = index.counts(index.inverse(relation)), len(index.holders(relation))
+        commonest = np.argsort(-uses, kind="stable")[: min(NOMINEES, np.count_nonzero(uses))].astype(np.int32)
+        ids, values = blank_votes(len(subjects), len(WALK))
+        _walk(index.adjacency, relation, subjects, ids, values)
+        walk = from_votes(ids, values, index.entities, NOMINEES)
+        roles = np.diff(index.roles.indptr)
+
+        def describe(candidates: Array) -> Array:
+            used, degree = uses[candidates], index.degree[candidates]
+            itself = candidates == subjects[:, None]
+            columns = [used / (holders + 1), used, degree, roles[candidates], used / (degree + 1), itself]
+            return np.concatenate(
+                [np.stack(columns, axis=2, dtype=np.float32), walk.describe(candidates)], axis=2
+            )
+
+        nominees = np.hstack([np.tile(commonest, (len(subjects), 1)), walk.nominees, subjects[:, None]])
+        return Testimony(nominees, describe)
+
+    def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
+        index = self.index
+        right, total = len(index.answers(answer, index.inverse(relation))), len(index.holders(relation))
+        text = f"{right} of the {total} entities with any {index.facts.relations[relation]} have {index.facts.names[answer]}"
+        return [Citation(text, 0.5 * right / (total + 3), (), right, total)]
+
+
+@kernel
+def _walk(graph: Adjacency, relation: int, subjects: Array, ids: Array, values: Array) -> None:
+    """The mass of a random walk after two and three steps."""
+    starts, _, answers = graph
+    scratch = tally(len(starts) - 1, values.shape[2])
+    slot_of, entity_at, features = scratch
+    for i, subject in enumerate(subjects):
+        first = sample(starts[subject], starts[subject + 1], 200)
+        for edge in first:
+            middle = answers[edge]
+            features[slot(slot_of, entity_at, middle), 4] += 1
+            degree = starts[middle + 1] - starts[middle]
+            for onward in sample(starts[middle], starts[middle + 1], WALK_EDGES // len(first)):
+                if answers[onward] != subject:
+                    row = features[slot(slot_of, entity_at, answers[onward])]
+                    row[0] += 1 / (len(first) * degree)
+                    row[2] += 1
+                    row[3] += 1 / np.log(1 + degree)
+        for n in range(1, entity_at[0] + 1):
+            mass, middle = features[n, 0], entity_at[n]
+            if mass * WALK_EDGES >= 1:
+                edges = sample(starts[middle], starts[middle + 1], int(4 * mass * WALK_EDGES))
+                for onward in edges:
+                    features[slot(slot_of, entity_at, answers[onward]), 1] += mass / len(edges)
+        for n in range(1, entity_at[0] + 1):
+            # A direct link must survive the cut to the strongest.
+            features[n, 0] += features[n, 4] > 0
+        settle(scratch, graph, subject, relation, ids[i], values[i])
+        for n in range(values.shape[1]):
+            values[i, n, 0] -= values[i, n, 4] > 0

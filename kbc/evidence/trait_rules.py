@@ -1,0 +1,170 @@
+"""Rules from one trait to one answer: 纲 = 昆虫纲 => 门 = 节肢动物门; name ends in 蛾 => 目 = 鳞翅目.
+
+They are counted when asked, for the traits of the subjects at hand, so there is nothing to fit or refresh.
+"""
+
+from abc import abstractmethod
+
+import numpy as np
+
+from kbc.evidence.kernels import Adjacency, Rows, keep_two_best, kernel, sample, settle, slot, span, tally
+from kbc.evidence.traits import KINDS, Traits, rows_of, sampled_rows
+from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
+from kbc.facts import Array
+
+UNSEEN = 3  # confidence = right / (cases + UNSEEN)
+NOMINEES = 25
+MOST_ANSWERS = 100
+COUNTED = ("+best", "+second", "+sum", "cases", "+lift", "unopposed", "+kind 1", "+kind 2", "+kind 3")
+BEST, SUM, CASES, LIFT, UNOPPOSED, CHAINS = 0, 2, 3, 4, 5, 6
+
+
+class TraitRules(Witness):
+    features = (*COUNTED, "+best reversed", "+sum reversed", "+best fit", "+mean fit")
+
+    @property
+    @abstractmethod
+    def traits(self) -> Traits: ...
+
+    def testify(self, relation: int, subjects: Array) -> Testimony:
+        index, shared = self.index, self.traits.shared
+        holders = index.holders(relation)
+        asked = shared[subjects]
+        needed, local = np.unique(asked.indices, return_inverse=True)
+        of_holders = shared[holders][:, needed].T.tocsr()
+        table = of_holders @ sampled_rows(index.matrix(relation)[holders], MOST_ANSWERS)
+        # A subject is no evidence about itself.
+        owner = np.repeat(np.arange(len(subjects)), np.diff(asked.indptr))
+        cases = np.diff(of_holders.indptr)[local] - (index.counts(relation)[subjects] > 0)[owner]
+        order = np.lexsort((-cases, owner))
+        uses = index.counts(index.inverse(relation))
+        ids, values = blank_votes(len(subjects), len(COUNTED))
+        _apply(
+            index.adjacency, relation, subjects,
+            (asked.indptr.astype(np.int64), local[order].astype(np.int32)), cases[order], self.traits.kinds[needed],
+            rows_of(table), table.data, uses / max(len(holders), 1), ids, values,
+        )  # fmt: skip
+        votes = from_votes(ids, values, index.entities, NOMINEES)
+        in_range = np.bincount(shared[np.flatnonzero(uses)].indices, minlength=shared.shape[1])
+
+        def describe(candidates: Array) -> Array:
+            backwards = _from_answers(
+                index.adjacency,
+                relation,
+                subjects,
+                candidates,
+                rows_of(shared),
+                self.traits.frequency,
+                in_range,
+                uses,
+            )
+            return np.concatenate([votes.describe(candidates), backwards], axis=2)
+
+        return Testimony(votes.nominees, describe)
+
+    def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
+        """The best rule, counted over the whole graph with nothing sampled."""
+        index, own = self.index, self.traits.of(subject)
+        holds = index.counts(relation) > 0
+        agrees = np.zeros(index.entities, bool)
+        agrees[index.answers(answer, index.inverse(relation))] = True
+        holds[subject] = agrees[subject] = False
+        own = own[self.traits.frequency[own] > 1]
+        having = self.traits.by_trait[own]
+        right, total = having @ agrees, having @ holds
+        if not right.any():
+            return []
+        best = int(np.argmax(right / (total + UNSEEN)))
+        n, of = int(right[best]), int(total[best])
+        example = next(int(entity) for entity in self.traits.having(own[best]) if agrees[entity])
+        name, value = index.facts.relations[relation], index.facts.names[answer]
+        text = f"{n} of {of} entities {self.traits.phrase(own[best])} and whose {name} is known have {value}"
+        return [Citation(text, n / (of + UNSEEN), (index.fact(example, relation, answer),), n, of)]
+
+
+class ValueRules(TraitRules):
+    name = "value rules"
+
+    @property
+    def traits(self) -> Traits:
+        return self.index.traits
+
+
+class NameRules(TraitRules):
+    name = "name rules"
+
+    @property
+    def traits(self) -> Traits:
+        return self.index.names.traits
+
+
+@kernel
+def _apply(
+    graph: Adjacency, relation: int, subjects: Array, asked: Rows, cases: Array, kinds: Array,
+    table: Rows, rights: Array, prior: Array, ids: Array, values: Array,
+) -> None:  # fmt: skip
+    """Each subject's traits come commonest first."""
+    scratch = tally(len(prior), values.shape[2])
+    slot_of, entity_at, features = scratch
+    for i in range(len(subjects)):
+        first, last = asked[0][i], asked[0][i + 1]
+        # Within a kind, each trait smooths the next rarer one: 蛾 backs 卷蛾, which backs 小卷蛾.
+        weights, left = np.zeros(last - first), np.ones(KINDS)
+        for j in range(last - 1, first - 1, -1):
+            kind = kinds[asked[1][j]]
+            weights[j - first] = left[kind] / (cases[j] + 1)
+            left[kind] /= cases[j] + 1
+        for j in range(first, last):
+            trait = asked[1][j]
+            if cases[j] <= 0:
+                continue
+            for cell in sample(table[0][trait], table[0][trait + 1], 4096):
+                answer, right = table[1][cell], rights[cell]
+                row = features[slot(slot_of, entity_at, answer)]
+                confidence = right / (cases[j] + UNSEEN)
+                if confidence > row[BEST]:
+                    row[CASES] = cases[j]
+                keep_two_best(row, confidence)
+                row[SUM] += confidence
+                row[LIFT] += np.log(np.float32(1 + right / (10 * prior[answer])))
+                row[CHAINS + kinds[trait]] += weights[j - first] * right
+                if row[UNOPPOSED] == j - first:
+                    row[UNOPPOSED] += 1
+        for n in range(1, entity_at[0] + 1):
+            # How often the answer was due, but never came, with the commonest trait that excludes it.
+            j = first + int(features[n, UNOPPOSED])
+            features[n, UNOPPOSED] = 1 / (1 + cases[j] * prior[entity_at[n]]) if j < last else 1
+            features[n, LIFT] /= last - first
+        settle(scratch, graph, subjects[i], relation, ids[i], values[i])
+
+
+@kernel
+def _from_answers(
+    graph: Adjacency, relation: int, subjects: Array, candidates: Array,
+    traits: Rows, frequency: Array, in_range: Array, uses: Array,
+) -> Array:  # fmt: skip
+    """How far a candidate shares traits with the subject's known answers, and with all of the relation's."""
+    found = np.zeros((*candidates.shape, 4), np.float32)
+    starts, columns = traits
+    known = np.zeros(len(frequency), np.float32)
+    for i in range(len(subjects)):
+        low, high = span(graph, subjects[i], relation)
+        for edge in sample(low, high, 500):
+            for cell in range(starts[graph[2][edge]], starts[graph[2][edge] + 1]):
+                known[columns[cell]] += 1
+        for j, candidate in enumerate(candidates[i]):
+            if candidate < 0:
+                continue
+            row, itself = found[i, j], uses[candidate] > 0
+            for cell in range(starts[candidate], starts[candidate + 1]):
+                trait = columns[cell]
+                others = in_range[trait] - itself
+                confidence = known[trait] / (others + UNSEEN)
+                fit = others / (frequency[trait] + 1)
+                row[0], row[1] = max(row[0], confidence), row[1] + confidence
+                row[2], row[3] = max(row[2], fit), row[3] + fit
+            row[3] /= max(1, starts[candidate + 1] - starts[candidate])
+        for edge in sample(low, high, 500):
+            for cell in range(starts[graph[2][edge]], starts[graph[2][edge] + 1]):
+                known[columns[cell]] = 0
+    return found

@@ -1,0 +1,84 @@
+"""The interface that all witnesses share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from kbc.evidence.index import Index
+from kbc.evidence.kernels import kernel
+from kbc.facts import Array
+from kbc.settings import Settings
+
+Memory = dict[str, Any]  # arrays and JSON values: what the model file keeps of a witness
+REMEMBERED = 256  # answers for which a counting witness keeps features, for each question
+
+
+@dataclass(frozen=True)
+class Testimony:
+    """About B questions. Matrices of entities are padded with -1."""
+
+    nominees: Array  # [B, K]
+    describe: Callable[[Array], Array]  # candidates [B, C] -> features [B, C, F]
+
+
+@dataclass(frozen=True)
+class Citation:
+    """Something that a person can check."""
+
+    text: str
+    strength: float  # from 0 to 1, to choose among citations
+    facts: tuple[tuple[int, int, int], ...] = ()
+    right: int | None = None
+    total: int | None = None
+
+
+class Witness(ABC):
+    name: ClassVar[str]
+    # The first runs from 0 to 1 and is the witness's own verdict. A leading + marks one that can only help.
+    features: ClassVar[tuple[str, ...]]
+    cites_quickly: ClassVar[bool] = True
+
+    def __init__(self, index: Index, settings: Settings, memory: Memory) -> None:
+        self.index, self.settings, self.memory = index, settings, memory
+
+    def learn(self, fresh: Array | None) -> None:  # noqa: B027
+        """Fill the memory; or, given the triples that are new since it was filled, bring it up to date."""
+
+    @abstractmethod
+    def testify(self, relation: int, subjects: Array) -> Testimony: ...
+
+    def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
+        return []
+
+
+def blank_votes(questions: int, features: int) -> tuple[Array, Array]:
+    return np.full((questions, REMEMBERED), -1, np.int32), np.zeros(
+        (questions, REMEMBERED, features), np.float32
+    )
+
+
+def from_votes(ids: Array, values: Array, entities: int, nominees: int) -> Testimony:
+    """Testimony from features [B, M, F] for some answers [B, M]. All others have zeros."""
+    strength = np.where(ids >= 0, values[..., 0] + 0.1 * values[..., 1], -1)
+    best = np.take_along_axis(ids, np.argpartition(-strength, nominees, axis=1)[:, :nominees], axis=1)
+    return Testimony(best, lambda candidates: _look_up(ids, values, candidates, entities))
+
+
+@kernel
+def _look_up(ids: Array, values: Array, candidates: Array, entities: int) -> Array:
+    found = np.zeros((*candidates.shape, values.shape[2]), np.float32)
+    position = np.zeros(entities + 1, np.int32)  # the last entry takes the padding
+    for i in range(len(ids)):
+        for j in range(ids.shape[1]):
+            position[ids[i, j]] = j + 1
+        position[-1] = 0
+        for j in range(candidates.shape[1]):
+            if position[candidates[i, j]]:
+                for feature in range(values.shape[2]):
+                    found[i, j, feature] = values[i, position[candidates[i, j]] - 1, feature]
+        for j in range(ids.shape[1]):
+            position[ids[i, j]] = 0
+    return found

@@ -1,0 +1,1 @@
+"""Embedding models, the vectors they build from names, and their one trainer."""

@@ -1,0 +1,68 @@
+"""Parameter tables with sparse gradients, and entity vectors as means of their rows (equations 3 to 5)."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+class Table(nn.Module):
+    """A step touches few rows, so its cost does not grow with the graph."""
+
+    squares: Tensor
+
+    def __init__(self, initial: Tensor) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(initial)
+        self.register_buffer("squares", torch.zeros(len(initial)))
+
+    def forward(self, rows: Tensor) -> Tensor:
+        return functional.embedding(rows, self.weight, sparse=True)
+
+    @torch.no_grad()
+    def step(self, rate: float) -> None:
+        """Adagrad with one accumulator a row. torch's own sorts every sparse gradient, which is slower."""
+        if self.weight.grad is None:
+            return
+        rows, gradient = self.weight.grad._indices()[0], self.weight.grad._values()
+        self.squares.index_add_(0, rows, torch.linalg.vector_norm(gradient, dim=1) ** 2 / gradient.shape[1])
+        self.weight.index_add_(
+            0, rows, gradient.mul_((-rate * (self.squares[rows] + 1e-20).rsqrt())[:, None])
+        )
+        self.weight.grad = None
+
+
+def bags(tokens: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> csr_array:
+    """[entities, vocabulary]. Unknown tokens are left out, so unseen names keep what is known of them."""
+    ids = {token: i for i, token in enumerate(vocabulary)}
+    rows = [[ids[token] for token in name if token in ids] for name in tokens]
+    starts = np.cumsum([0, *map(len, rows)])
+    flat = np.array([i for row in rows for i in row], np.int64)
+    return csr_array((np.ones(len(flat), np.float32), flat, starts), shape=(len(rows), len(vocabulary)))
+
+
+class EntityVectors(nn.Module):
+    starts: Tensor
+    tokens: Tensor
+
+    def __init__(self, bags: csr_array, initial: Tensor) -> None:
+        super().__init__()
+        self.table = Table(initial)
+        self.one_each = bool(np.diff(bags.indptr).max() <= 1)
+        self.register_buffer("starts", torch.as_tensor(bags.indptr).long(), persistent=False)
+        self.register_buffer("tokens", torch.as_tensor(bags.indices).long(), persistent=False)
+
+    def forward(self, entities: Tensor) -> Tensor:
+        """[n] -> [n, d]; zero for an entity with no known token."""
+        first = self.starts[entities]
+        lengths = self.starts[entities + 1] - first
+        if self.one_each and lengths.all():
+            return self.table(self.tokens[first])
+        offsets = lengths.cumsum(0) - lengths
+        shift = torch.repeat_interleave(first - offsets, lengths)
+        tokens = self.tokens[shift + torch.arange(len(shift), device=shift.device)]
+        distinct, local = tokens.unique(return_inverse=True)
+        return functional.embedding_bag(local, self.table(distinct), offsets, mode="mean")
