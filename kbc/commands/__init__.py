@@ -1,0 +1,58 @@
+"""The command line: parse, call the API, print."""
+
+import io
+import logging
+import sys
+
+import click
+
+from kbc import progress
+from kbc.commands import asking, data, deciding, learning, server
+from kbc.commands.output import printable, progress_display
+from kbc.errors import KbcError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            with progress.reporting_to(progress_display()):
+                return super().invoke(ctx)
+        except KbcError as error:
+            raise click.ClickException(printable(str(error))) from error
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            place = f" ({error.filename})" if error.filename else ""
+            raise click.ClickException(
+                f"{error.strerror or error}{place}. Put that right and run the command again."
+            ) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--demo", is_flag=True, help="Work on the demo's graph.")
+@click.version_option(package_name="kbc")
+def cli(demo: bool) -> None:
+    """Find the facts that a Neo4j graph lacks, and write them back for review.
+
+    \b
+    kbc import infobox.tsv
+    kbc propose --relation 门
+    kbc browse
+
+    kbc uses the server that NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE name. Without them it
+    starts a private one.
+    """
+
+
+for module in (data, learning, asking, deciding, server):
+    for command in module.COMMANDS:
+        cli.add_command(command)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Every failure that the driver logs also reaches the user as an error.
+    logging.getLogger("neo4j").addHandler(logging.NullHandler())
+    cli()

@@ -1,0 +1,108 @@
+"""Asking without writing: predict, explain, audit."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from kbc.commands import options
+from kbc.commands.output import next_step, print_json, say, table
+from kbc.settings import Settings
+
+OPEN = "_"
+
+
+@click.command()
+@click.argument("question", nargs=-1, metavar="HEAD RELATION [TAIL]")
+@click.option("--file", type=options.FILE, help="Questions, as head, relation, tail rows.")
+@click.option(
+    "--top", type=click.IntRange(1), default=10, show_default=True, help="Answers for each open question."
+)
+@options.settings()
+@options.as_json
+def predict(
+    question: tuple[str, ...], file: Path | None, top: int, settings: Settings, as_json: bool
+) -> None:
+    """Ask for tails, heads or one triple's confidence, about any name. _ marks the open end.
+
+    \b
+    Example: kbc predict 云南松 门
+             kbc predict _ 目 鳞翅目
+    """
+    from kbc.loaders.exports import read_listed
+    from kbc.loaders.tables import clean
+
+    if len(question) not in ((0,) if file else (2, 3)):
+        raise click.UsageError("Give HEAD RELATION [TAIL], or --file.")
+    rows = read_listed(file, open_end=OPEN) if file else [(*map(clean, question), OPEN)[:3]]
+    asked = [
+        (None if head == OPEN else head, relation, None if tail == OPEN else tail)
+        for head, relation, tail in rows
+    ]
+    predictions = options.knowledge_base().predict(asked, top, settings)
+    if as_json:
+        return print_json(predictions)
+    for prediction in predictions:
+        note = f"  ({prediction.note})" if prediction.note else ""
+        say(f"{prediction.head or OPEN} {prediction.relation} {prediction.tail or OPEN}{note}", "bold")
+        named = [
+            (a.name if a.name == a.entity else f"{a.name} ({a.entity})", a.confidence)
+            for a in prediction.answers
+        ]
+        table(["answer", "confidence"], named)
+    if predictions and (first := predictions[0]).answers:
+        best = first.answers[0].entity
+        next_step(f"kbc explain {shlex.join([first.head or best, first.relation, first.tail or best])}")
+
+
+@click.command()
+@click.argument("head")
+@click.argument("relation")
+@click.argument("tail")
+@options.settings()
+@options.as_json
+def explain(head: str, relation: str, tail: str, settings: Settings, as_json: bool) -> None:
+    """Show the evidence for and against one triple.
+
+    Example: kbc explain 荔枝异形小卷蛾 门 节肢动物门
+    """
+    from kbc.loaders.tables import clean
+
+    result = options.knowledge_base().explain(clean(head), clean(relation), clean(tail), settings)
+    if as_json:
+        return print_json(result)
+    stored = " It is a stored fact, judged here with itself hidden from the rules." if result.stored else ""
+    say(f"{head} {relation} {tail}: confidence {result.confidence:.3f}.{stored}\n", "bold")
+    rows = [(e.witness, e.contribution, e.text or "") for e in result.evidence]
+    table(["witness", "adds", "evidence"], [*rows, ("score", result.score, "")])
+    if result.rival:
+        say(f"The best other answer is {result.rival.name}, at {result.rival.confidence:.3f}.")
+    for text in result.against:
+        say(f"Against: {text}")
+
+
+@click.command()
+@click.option(
+    "--top", type=click.IntRange(1), default=20, show_default=True, help="How many suspects to list."
+)
+@options.settings()
+@options.as_json
+def audit(top: int, settings: Settings, as_json: bool) -> None:
+    """List stored facts that the rest of the graph contradicts, worst first. Changes nothing.
+
+    Example: kbc audit --top 50
+    """
+    result = options.knowledge_base().audit(top, settings)
+    if as_json:
+        return print_json(result)
+    for suspect in result.suspects:
+        fact = f"{suspect.head_name} {suspect.relation} {suspect.tail_name}"
+        say(f"{fact} ({suspect.confidence:.3f}) -> {suspect.instead_name}", "bold")
+        say(f"  {suspect.reason}")
+    say("" if result.suspects else "No stored fact is contradicted.")
+    if result.spellings:
+        say("Values that are probably one thing:")
+        table(["relation", "variant", "usual"], [(s.relation, s.variant, s.usual) for s in result.spellings])
+
+
+COMMANDS = [predict, explain, audit]

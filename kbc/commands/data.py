@@ -1,0 +1,104 @@
+"""Facts in and out: import, status, query, export."""
+
+import shlex
+from datetime import timedelta
+from pathlib import Path
+
+import click
+
+from kbc.commands import options
+from kbc.commands.output import next_step, print_json, say, table
+
+SHOWN_RELATIONS = 30
+
+
+@click.command("import")
+@click.argument("files", nargs=-1, required=True, type=options.FILE)
+@click.option("--names", type=options.FILE, help="A file of id, name rows, for triples that hold ids.")
+@click.option("--encoding", help="The files' encoding, if it is not recognised.")
+@click.option("--dry-run", is_flag=True, help="Show how the files are read, and write nothing.")
+@options.as_json
+def import_(
+    files: tuple[Path, ...], names: Path | None, encoding: str | None, dry_run: bool, as_json: bool
+) -> None:
+    """Load head, relation, tail rows from TSV or CSV files. Safe to repeat.
+
+    Example: kbc import infobox.tsv
+    """
+    base = options.knowledge_base()
+    result = base.import_files(*files, names=names, encoding=encoding, dry_run=dry_run)
+    if as_json:
+        return print_json(result)
+    for note in result.notes:
+        say(note)
+    if dry_run:
+        table(["head", "relation", "tail"], result.sample)
+    say(
+        f"{'Would add' if dry_run else 'Added'} {result.added:,} facts to {options.place(base)}; "
+        f"{result.already_present:,} already present, {result.skipped:,} skipped."
+    )
+    if not dry_run:
+        next_step("kbc propose")
+
+
+@click.command()
+@options.as_json
+def status(as_json: bool) -> None:
+    """Show counts, gaps by relation and the model's age.
+
+    Example: kbc status
+    """
+    base = options.knowledge_base()
+    result = base.status()
+    if as_json:
+        return print_json(result)
+    say(
+        f"{result.entities:,} entities, {result.facts:,} facts and {result.proposals:,} proposals in {options.place(base)}."
+    )
+    if result.relations:
+        rows = [(r.relation, r.facts, r.gaps, r.proposals) for r in result.relations[:SHOWN_RELATIONS]]
+        table(["relation", "facts", "subjects without it", "proposals"], rows)
+    if len(result.relations) > SHOWN_RELATIONS:
+        say(f"{len(result.relations) - SHOWN_RELATIONS:,} smaller relations are listed by --json.")
+    age = result.model_age_seconds
+    say("No model yet." if age is None else f"The newest model is {timedelta(seconds=round(age))} old.")
+    next_step(result.next)
+
+
+@click.command()
+@click.argument("cypher")
+@options.as_json
+def query(cypher: str, as_json: bool) -> None:
+    """Run a read-only Cypher query.
+
+    Example: kbc query "MATCH (e:Entity) RETURN count(e)"
+    """
+    rows = options.knowledge_base().query(cypher)
+    if as_json:
+        return print_json(rows)
+    if rows:
+        table(list(rows[0]), [[str(value) for value in row.values()] for row in rows])
+    say(f"{len(rows):,} rows.")
+
+
+@click.command()
+@click.argument("file", type=options.FILE)
+@click.option("--what", type=click.Choice(["facts", "proposals"]), default="facts", show_default=True)
+@options.overwrite
+@options.as_json
+def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
+    """Write facts or undecided proposals to a .tsv, .csv or .jsonl file.
+
+    Example: kbc export proposals.csv --what proposals
+    """
+    rows = options.knowledge_base().export(file, what, overwrite)
+    if as_json:
+        return print_json({"file": file, "rows": rows})
+    say(f"Wrote {rows:,} {what} to {file}.")
+    if what == "proposals":
+        next_step(
+            f"kbc accept --file {shlex.quote(str(file))}", "after deleting the rows that you do not want"
+        )
+
+
+COMMANDS = [import_, status, query, export]

@@ -1,0 +1,109 @@
+"""Deciding and taking back: accept, reject, review, runs, undo."""
+
+from pathlib import Path
+
+import click
+
+from kbc.commands import options
+from kbc.commands.output import as_invoked, next_step, print_json, say, table
+from kbc.commands.review import review
+from kbc.errors import KbcError
+
+
+def _decision(verb: str, help_text: str) -> click.Command:
+    @click.command(verb, help=help_text)
+    @click.argument("triple", nargs=-1, metavar="[HEAD RELATION TAIL]")
+    @options.relations
+    @click.option("--min-confidence", type=options.SHARE, help="All proposals at or above this confidence.")
+    @click.option(
+        "--file", type=options.FILE, help="The proposals that this file lists, such as an edited export."
+    )
+    @options.as_json
+    def command(
+        triple: tuple[str, ...],
+        relations: tuple[str, ...],
+        min_confidence: float | None,
+        file: Path | None,
+        as_json: bool,
+    ) -> None:
+        from kbc.loaders.exports import read_listed
+
+        filtered = bool(relations) or min_confidence is not None
+        if len(triple) not in (0, 3) or bool(triple) + bool(file) + filtered != 1:
+            raise click.UsageError("Give HEAD RELATION TAIL, or --file, or --relation and --min-confidence.")
+        base = options.knowledge_base()
+        if filtered:
+            chosen = [
+                proposal.triple for proposal in base.proposals(*relations, min_confidence=min_confidence or 0)
+            ]
+        else:
+            chosen = read_listed(file) if file else [(triple[0], triple[1], triple[2])]
+        result = base.accept(chosen, one_by_one=bool(triple)) if verb == "accept" else base.reject(chosen)
+        cause = "is not an undecided proposal" + (", or its slot is filled" if verb == "accept" else "")
+        if triple and result.skipped:
+            listing = as_invoked("kbc export proposals.csv --what proposals")
+            raise KbcError(f"{' '.join(triple)} {cause}. `{listing}` lists the proposals by their keys.")
+        if as_json:
+            return print_json(result)
+        say(f"{verb.capitalize()}ed {len(result.decided):,} proposals in {options.place(base)}.")
+        if result.skipped:
+            say(f"Skipped {len(result.skipped):,}. For one, {' '.join(result.skipped[0])} {cause}.")
+        if result.run:
+            next_step("kbc propose", f"or {as_invoked('kbc undo')} {result.run} to take this back")
+
+    return command
+
+
+accept = _decision(
+    "accept", "Turn proposals into facts.\n\nExample: kbc accept --relation 门 --min-confidence 0.98"
+)
+reject = _decision(
+    "reject", "Mark proposals as wrong, never to be made again.\n\nExample: kbc reject 银杏 门 被子植物门"
+)
+
+
+@click.command()
+@options.as_json
+def runs(as_json: bool) -> None:
+    """List what kbc has written, newest first.
+
+    Example: kbc runs
+    """
+    found = options.knowledge_base().runs()
+    if as_json:
+        return print_json(found)
+    rows = [
+        (run.id, run.started[:16].replace("T", " "), run.command, run.state, run.summary) for run in found
+    ]
+    table(["run", "started (UTC)", "command", "state", "summary"], rows)
+    next_step("kbc undo RUN" if found else "kbc import FILE")
+
+
+@click.command()
+@click.argument("run", required=False)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@options.as_json
+def undo(run: str | None, yes: bool, as_json: bool) -> None:
+    """Take back a run, by default the latest.
+
+    Example: kbc undo 3fa2c91d
+    """
+    base = options.knowledge_base()
+    plan = base.undo(run, dry_run=True)
+    counts = {
+        "facts": plan.facts,
+        "entities": plan.entities,
+        "proposals": plan.proposals,
+        "decisions": plan.decisions,
+    }
+    removed = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "nothing but its record"
+    say(
+        f"Undoing {plan.command} run {plan.run} removes {removed} from {options.place(base)}.", stderr=as_json
+    )
+    if not yes:
+        click.confirm("Go on? (--yes skips this question)", abort=True, err=True)
+    result = base.undo(plan.run)
+    print_json(result) if as_json else say("Undone.")
+
+
+COMMANDS = [review, accept, reject, runs, undo]

@@ -1,0 +1,1 @@
+"""From gaps to candidates, confidences and proposals."""

@@ -1,0 +1,112 @@
+"""Model files: arrays and JSON in one archive. They are a cache, so a stale or damaged one is rebuilt."""
+
+import hashlib
+import json
+import zipfile
+from dataclasses import asdict, fields, replace
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import lightgbm
+import numpy as np
+
+from kbc import storage
+from kbc.completion.calibration import Calibration, Curve, Lessons
+from kbc.completion.model import Model
+from kbc.completion.ranker import Ranker
+from kbc.errors import KbcError
+from kbc.evidence.index import Index
+from kbc.evidence.panel import Panel
+from kbc.facts import Facts
+from kbc.settings import Settings
+
+KEPT = 6  # model files for one graph
+
+
+def fitted(facts: Facts, settings: Settings, folder: Path, refit: bool = False) -> tuple[Model, str]:
+    """The model for these facts, and whether it was "reused", "refreshed" or "fitted"."""
+    path = folder / f"{_fingerprint(settings)}.npz"
+    old = None if refit else _load(path, settings)
+    if old and all(
+        np.array_equal(getattr(old.facts, f.name), getattr(facts, f.name)) for f in fields(facts)[3:]
+    ):  # noqa: SIM102
+        if (old.facts.keys, old.facts.names, old.facts.relations) == (
+            facts.keys,
+            facts.names,
+            facts.relations,
+        ):
+            return old, "reused"
+    refreshed = old and old.refreshed(facts)
+    model = refreshed or Model.fit(facts, settings)
+    _save(model, path)
+    for surplus in sorted(folder.glob("*.npz"), key=lambda file: -file.stat().st_mtime)[KEPT:]:
+        surplus.unlink(missing_ok=True)
+    return model, "refreshed" if refreshed else "fitted"
+
+
+def _fingerprint(settings: Settings) -> str:
+    """Input files count by size and time, because hashing gigabytes of vectors would slow every command."""
+    inputs = [
+        (stat.st_size, stat.st_mtime_ns)
+        for file in (settings.vectors, settings.dictionary)
+        if file
+        for stat in [Path(file).stat()]
+    ]
+    described = json.dumps([asdict(replace(settings, device=None)), inputs, _code_version()], default=str)
+    return hashlib.sha256(described.encode()).hexdigest()[:16]
+
+
+@cache
+def _code_version() -> str:
+    """Any change to the numeric code makes old files stale, with no number to remember to raise."""
+    sources = [
+        file for package in ("models", "evidence", "completion") for file in files(f"kbc.{package}").iterdir()
+    ]
+    ordered = sorted((file for file in sources if file.name.endswith(".py")), key=str)
+    return hashlib.sha256(b"".join(file.read_bytes() for file in ordered)).hexdigest()
+
+
+def _save(model: Model, path: Path) -> None:
+    arrays: dict[str, Any] = {}
+
+    def set_aside(array: np.ndarray[Any, Any]) -> dict[str, str]:
+        arrays[name := f"array{len(arrays)}"] = array
+        return {"$array": name}
+
+    ranker = model.ranker
+    content = {
+        "facts": {field.name: getattr(model.facts, field.name) for field in fields(Facts)},
+        "memories": model.panel.memories,
+        "boosters": [booster.model_to_string() for booster in (ranker.sifter, *ranker.judges) if booster],
+        "lessons": vars(model.lessons),
+        "calibration": asdict(model.calibration),
+        "drift": model.drift,
+    }
+    text = json.dumps(content, default=set_aside).encode()
+    try:
+        with storage.replacing(path) as file:
+            np.savez(file, json=np.frombuffer(text, np.uint8), **arrays)
+    except OSError as error:
+        raise KbcError(
+            f"Cannot save the model in {path.parent}: {error.strerror}. The graph is unchanged. "
+            "Free some space, or set KBC_HOME to another folder."
+        ) from error
+
+
+def _load(path: Path, settings: Settings) -> Model | None:
+    try:
+        # The archive's checksums catch damage.
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+            content = json.loads(
+                archive["json"].tobytes(), object_hook=lambda x: archive[x["$array"]] if "$array" in x else x
+            )
+    except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
+        return None
+    panel = Panel(Index(Facts(**content["facts"])), settings, content["memories"])
+    boosters = [lightgbm.Booster(model_str=text) for text in content["boosters"]]
+    curves = content["calibration"]
+    calibration = Calibration(Curve(**curves["empty"]), Curve(**curves["filled"]), curves["rate"])
+    ranker = Ranker(panel.features, next(iter(boosters), None), boosters[1:])
+    return Model(panel, ranker, Lessons(**content["lessons"]), calibration, content["drift"])

@@ -1,0 +1,91 @@
+"""Questions with known answers, on which the ranker and the confidences are fitted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbc import progress
+from kbc.completion.masks import AT_RANDOM, Mask, draw_masks
+from kbc.evidence.hearing import Hearing
+from kbc.evidence.index import Index
+from kbc.evidence.panel import Panel
+from kbc.facts import Array, Facts, no_triples
+from kbc.settings import Settings
+
+MOST_ROUNDS = 8
+FACTS_FITTED = 200_000  # over all rounds, which bounds their cost
+CONTROLS = 6000
+
+
+@dataclass(frozen=True)
+class Practice:
+    hearing: Hearing
+    truth: Array  # rows of (question, hidden answer)
+    thinned: Array  # for each question: was its subject made to look like a real gap?
+    given: Array  # for each question: did the caller supply it?
+    weight: Array  # for each question: how many it stands for
+    rate: float  # see Mask.rate
+
+    @property
+    def hidden(self) -> Array:
+        return np.bincount(self.truth[:, 0], minlength=len(self.weight))
+
+    def is_right(self, question: Array, answers: Array) -> Array:
+        return np.isin(
+            (question.astype(np.int64) << 32) + answers, (self.truth[:, 0] << 32) + self.truth[:, 1]
+        )
+
+
+def questions_of(edges: Array) -> tuple[Array, Array]:
+    """The distinct (subject, relation) rows, sorted by relation, and each edge's row among them."""
+    codes, position = np.unique((edges[:, 1].astype(np.int64) << 32) + edges[:, 0], return_inverse=True)
+    return np.column_stack([codes & 0xFFFFFFFF, codes >> 32]), position
+
+
+def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Panel, Practice]:
+    """Embeddings cannot forget, so each masked graph gets new witnesses. The last then learn the rest."""
+    index, rng = Index(facts), np.random.default_rng(settings.seed)
+    rounds = int(np.clip(FACTS_FITTED // len(facts.triples), 1, MOST_ROUNDS))
+    # A lone model has no combiner to teach, so the caller's questions are enough.
+    masks = draw_masks(index, rounds, rng) if given is None or settings.model == "ensemble" else []
+    panel, fresh, parts = Panel(index, settings), None, []
+    for mask in progress.track("Fitting on masked graphs", masks):
+        panel = Panel(index.showing(facts.triples[~mask.hidden]), settings).learn()
+        fresh = facts.triples[mask.hidden]
+        parts.append(_ask(panel, fresh, mask, CONTROLS // len(masks), rng))
+    panel = panel.facing(index).learn(fresh)
+    if given is not None or not parts:
+        parts.append(_ask(panel, no_triples() if given is None else given, None, 1, rng))
+    return panel, _joined(parts)
+
+
+def _ask(panel: Panel, hidden: Array, mask: Mask | None, controls: int, rng: np.random.Generator) -> Practice:
+    """Also asks some subjects from which nothing was hidden, or every complete list would look open."""
+    index = panel.index
+    edges = index.facts.both_ways(hidden)
+    filled = questions_of(index.edges)[0]
+    control = filled[rng.permutation(len(filled))[:controls]]
+    questions, position = questions_of(np.concatenate([edges[:, :2], control]))
+    truth = np.column_stack([position[: len(edges)], edges[:, 2]]).astype(np.int64)
+    weight = np.full(len(questions), len(filled) / max(len(control), 1))
+    weight[truth[:, 0]] = 1
+    thinned = mask.thinned[questions[:, 0]] if mask else np.zeros(len(questions), bool)
+    given = np.full(len(questions), mask is None)
+    return Practice(
+        panel.hear(questions, lambda heard: heard),
+        truth,
+        thinned,
+        given,
+        weight,
+        mask.rate if mask else AT_RANDOM,
+    )
+
+
+def _joined(parts: list[Practice]) -> Practice:
+    offsets = np.cumsum([0] + [len(part.weight) for part in parts])
+    return Practice(
+        Hearing.join([part.hearing for part in parts]),
+        np.concatenate([part.truth + [offset, 0] for part, offset in zip(parts, offsets, strict=False)]),  # noqa: RUF005
+        *(np.concatenate([getattr(part, name) for part in parts]) for name in ("thinned", "given", "weight")),
+        rate=parts[0].rate,
+    )

@@ -1,0 +1,109 @@
+"""Answer questions about any name, in the graph or not, without writing."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+
+from kbc.completion.model import Model
+from kbc.completion.veto import find_veto
+from kbc.errors import KbcError
+from kbc.evidence.index import Index
+from kbc.facts import Array, Facts
+from kbc.records import Answer, Prediction
+
+Question = tuple[str | None, str, str | None]
+VETOED = 0.05  # what is left of a confidence when the relation does not seem to apply
+
+
+def resolve(facts: Facts, questions: Sequence[Question]) -> list[Question]:
+    """An entity may be given by its key, or by its name if no other has it."""
+    by_name = defaultdict(list)
+    for key, name in zip(facts.keys, facts.names, strict=True):
+        by_name[name].append(key)
+
+    def key_of(text: str | None) -> str | None:
+        keys = [text] if text is None or text in facts.entity_ids else by_name.get(text, [text])
+        if len(keys) > 1:
+            raise KbcError(
+                f"{len(keys)} entities are named {text}. Give one of their keys: {', '.join(map(str, keys[:10]))}."
+            )
+        return keys[0]
+
+    for head, relation, tail in questions:
+        facts.relation_id(relation)
+        if head is None and tail is None:
+            raise KbcError(f"Both ends of a question about {relation} are open. Give its head or its tail.")
+    return [(key_of(head), relation, key_of(tail)) for head, relation, tail in questions]
+
+
+def meeting(model: Model, questions: Sequence[Question]) -> Model:
+    """The model, with an entity for each name that it has never seen."""
+    facts = model.facts.with_entities(
+        end for head, _, tail in questions for end in (head, tail) if end is not None
+    )
+    return model if facts is model.facts else model.facing(Index(facts))
+
+
+def predict(model: Model, questions: Sequence[Question], top: int) -> list[Prediction]:
+    questions = resolve(model.facts, questions)
+    seen = model.facts.entity_ids
+    model = meeting(model, questions)
+    facts, rows = model.facts, []
+    for head, name, tail in questions:
+        subject, other = (tail, None) if head is None else (head, tail)
+        relation = facts.relation_id(name) + (len(facts.relations) if head is None else 0)
+        rows.append(
+            (facts.entity_ids[str(subject)], relation, -1 if other is None else facts.entity_ids[other])
+        )
+    asked = np.array(rows).reshape(-1, 3)
+    question, edges, confidence = _answers(model, asked, top)
+    backwards = edges[:, 1] >= len(facts.relations)
+    triples = np.where(backwards[:, None], edges[:, ::-1] - [0, len(facts.relations), 0], edges)
+    # Whether an entity has this one value is judged better from its own side, against its other options.
+    turned = backwards & model.schema.single_valued[triples[:, 1]]
+    if turned.any():
+        confidence[turned] = _answers(model, triples[turned], 1)[2]
+    notes = {
+        i: "never seen: judged by its name alone"
+        for i, row in enumerate(rows)
+        if facts.keys[row[0]] not in seen
+    }
+    for relation in np.unique(triples[:, 1]).tolist():
+        veto = find_veto(model.schema, relation)
+        for row in np.flatnonzero((triples[:, 1] == relation) & (veto.cause[triples[:, 0]] >= 0)):
+            confidence[row] *= VETOED
+            if not backwards[row]:
+                notes[question[row]] = (
+                    f"{facts.relations[relation]} does not seem to apply: {veto.reason(triples[row, 0])}"
+                )
+    for rows_, value, note in (
+        (np.concatenate([facts.triples, facts.bulk]), 1, "a stored fact"),
+        (facts.rejected, 0, "rejected"),
+    ):
+        settled = facts.among(triples, rows_)
+        confidence[settled] = value
+        notes.update(dict.fromkeys(question[settled].tolist(), note))
+    answers: list[list[Answer]] = [[] for _ in questions]
+    for row in np.argsort(-confidence, kind="stable").tolist():
+        entity = edges[row, 2]
+        answers[question[row]].append(
+            Answer(facts.keys[entity], facts.names[entity], float(f"{confidence[row]:.4g}"))
+        )
+    return [Prediction(*q, answers[i], notes.get(i)) for i, q in enumerate(questions)]
+
+
+def _answers(model: Model, asked: Array, top: int) -> tuple[Array, Array, Array]:
+    """Each answer's question, directed edge and confidence, best first within a question."""
+    if not len(asked):
+        return np.empty(0, int), asked, np.empty(0)
+    facts, scored = model.facts, model.ask(asked)
+    named = scored.candidates == asked[scored.question, 2]
+    keep = named | ~facts.among(scored.edges, facts.both_ways(facts.rejected))
+    scored, named = scored.rows(keep), named[keep]
+    confidence = model.confidence(scored)
+    unsettled = ~facts.among(scored.edges, facts.both_ways(facts.bulk))
+    place = scored.places(np.where(unsettled, scored.scores, -np.inf))
+    rows = np.flatnonzero(np.where(asked[scored.question, 2] >= 0, named, unsettled & (place < top)))
+    rows = rows[np.lexsort((place[rows], scored.question[rows]))]
+    return scored.question[rows], scored.edges[rows], confidence[rows]

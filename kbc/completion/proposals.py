@@ -1,0 +1,185 @@
+"""Gaps -> candidates -> confidences -> proposals."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbc import progress
+from kbc.completion.model import Model
+from kbc.completion.reasons import reason
+from kbc.completion.thresholds import held_out_threshold, threshold_on_gaps
+from kbc.completion.veto import find_veto
+from kbc.facts import Array, Triple
+from kbc.records import Proposal, Proposed, RelationOutcome
+
+GUESSES = 10
+NOTABLE_RIVAL = 0.02
+LONGEST_VALUE = 200  # characters; longer values are prose, true of one subject only
+QUESTIONS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Candidate:
+    confidence: float
+    subject: int
+    relation: int
+    answer: int
+    rival: int | None
+    empty_slot: bool
+
+
+def propose(
+    model: Model,
+    relations: Sequence[int],
+    precision: float,
+    min_confidence: float | None,
+    standing: Iterable[Triple] = (),
+) -> Proposed:
+    """`standing` are undecided proposals of other relations, which the new ones must not contradict."""
+    floor = 0.5 if min_confidence is None else min_confidence
+    candidates, gaps = [], {}
+    for relation in progress.track("Scoring gaps", relations):
+        subjects, gaps[relation] = _gaps(model, relation)
+        for start in range(0, len(subjects), QUESTIONS_AT_ONCE):
+            candidates += _candidates(model, relation, subjects[start : start + QUESTIONS_AT_ONCE], floor)
+    candidates.sort(key=lambda c: (-c.confidence, c.relation, c.subject, c.answer))
+    by_relation = defaultdict(list)
+    for candidate in _consistent(model, candidates, standing):
+        by_relation[candidate.relation].append(candidate)
+
+    held_out = _HeldOut(model)
+    passed, guesses, outcomes = [], [], []
+    for relation in relations:
+        found = by_relation[relation]
+        cut = min_confidence if min_confidence is not None else held_out.threshold(relation, found, precision)
+        # Additions to a list have no held-out precision to bound, so each must reach the target alone.
+        for_lists = (
+            cut if min_confidence is not None else max(cut or 0, precision) if model.calibrated else None
+        )
+        own = [
+            (c, t)
+            for c in found
+            if (t := cut if c.empty_slot else for_lists) is not None and c.confidence >= t
+        ]
+        passed += own
+        guesses += [] if own else [c for c in found if c.empty_slot][:GUESSES]
+        wrong, single = sum(1 - c.confidence for c, _ in own), bool(model.schema.single_valued[relation])
+        outcomes.append(
+            RelationOutcome(
+                model.facts.relations[relation], *gaps[relation], len(own), cut, round(wrong, 1), single
+            )
+        )
+    passed.sort(key=lambda pair: -pair[0].confidence)
+    guesses.sort(key=lambda candidate: -candidate.confidence)
+    proposals = [_proposal(model, *pair) for pair in progress.track("Finding reasons", passed)]
+    return Proposed(
+        proposals, outcomes, [_proposal(model, c, None) for c in guesses[:GUESSES]], model.calibrated
+    )
+
+
+class _HeldOut:
+    """What would have been proposed for the masked gaps."""
+
+    def __init__(self, model: Model) -> None:
+        lessons, self.calibrated = model.all_lessons, model.calibrated
+        forwards = lessons.relations < len(model.facts.relations)
+        proposable = lessons.leading | ~model.schema.single_valued[lessons.relations]
+        self.lessons = lessons = lessons.where(lessons.empty_slot & forwards & proposable)
+        self.confidence = model.calibration.confidence(lessons.inputs, lessons.relations, lessons.empty_slot)
+
+    def threshold(self, relation: int, found: list[Candidate], precision: float) -> float | None:
+        cut = (
+            held_out_threshold(self.lessons, self.confidence, relation, precision)
+            if self.calibrated
+            else None
+        )
+        return cut and threshold_on_gaps(
+            np.array([c.confidence for c in found if c.empty_slot]), cut, precision
+        )
+
+
+def _gaps(model: Model, relation: int) -> tuple[Array, tuple[int, int]]:
+    """The subjects to ask about; and how many lack the relation and may have it, and how many may not."""
+    index, bulk = model.panel.index, model.facts.bulk
+    filled = index.counts(relation) > 0
+    filled[bulk[bulk[:, 1] == relation, 0]] = True
+    lacking, vetoed = (index.degree > 0) & ~filled, find_veto(model.schema, relation).cause >= 0
+    asked = (lacking & ~vetoed) | (filled & ~model.schema.single_valued[relation])
+    described = np.bincount(index.triples[:, 0], minlength=index.entities) > 0
+    return np.flatnonzero(asked), (int((lacking & ~vetoed).sum()), int((lacking & vetoed & described).sum()))
+
+
+def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> list[Candidate]:
+    """Those above the floor, and each empty slot's best however low."""
+    facts, spellings = model.facts, model.schema.spellings
+    scored = model.ask(np.column_stack([subjects, np.full(len(subjects), relation)]))
+    scored = scored.rows(~facts.among(scored.edges, facts.rejected))
+    confidence, edges = model.confidence(scored).round(3), scored.edges
+    # In its usual spelling, a value may be one that the subject has already, or that was rejected.
+    settled = np.concatenate([facts.triples, facts.bulk, facts.rejected])
+    settled = settled[settled[:, 1] == relation]
+    settled[:, 2] = spellings.usual(settled[:, 1], settled[:, 2])
+    usable = ~(spellings.is_variant(scored) | facts.among(edges, settled) | (edges[:, 0] == edges[:, 2]))
+    scored, confidence = scored.rows(usable), confidence[usable]
+    place, empty = scored.places(scored.scores), (scored.known == 0)[scored.question]
+    single, rivals = model.schema.single_valued[relation], np.full(len(subjects), -1)
+    runner_up = (place == 1) & (confidence >= NOTABLE_RIVAL) & single
+    rivals[scored.question[runner_up]] = scored.candidates[runner_up]
+    chosen = np.flatnonzero(((place == 0) & empty) | ((confidence >= floor) & ~single))
+    rows = zip(
+        confidence[chosen].tolist(),
+        scored.edges[chosen].tolist(),
+        rivals[scored.question[chosen]].tolist(),
+        empty[chosen].tolist(),
+        strict=True,
+    )
+    return [
+        Candidate(chance, subject, relation, answer, rival if rival >= 0 else None, empty_slot)
+        for chance, (subject, _, answer), rival, empty_slot in rows
+        if len(facts.names[answer]) <= LONGEST_VALUE
+    ]
+
+
+def _consistent(model: Model, candidates: list[Candidate], standing: Iterable[Triple]) -> list[Candidate]:
+    """Candidates come surest first, and each must agree with its subject's facts and with those before it."""
+    facts, schema = model.facts, model.schema
+    stated = np.concatenate([facts.encode(standing), facts.bulk, facts.triples])
+    stated = stated[
+        schema.single_valued[stated[:, 1]] & np.isin(stated[:, 0], [c.subject for c in candidates])
+    ]
+    values: dict[int, dict[int, int]] = defaultdict(dict)
+    for (subject, relation, _), value in zip(
+        stated.tolist(), schema.spellings.usual(*stated[:, 1:].T).tolist(), strict=True
+    ):
+        values[subject][relation] = value
+    kept = []
+    for candidate in candidates:
+        if schema.single_valued[candidate.relation]:
+            if (
+                schema.contradicts(candidate.relation, candidate.answer, values[candidate.subject])
+                is not None
+            ):
+                continue
+            values[candidate.subject][candidate.relation] = candidate.answer
+        kept.append(candidate)
+    return kept
+
+
+def _proposal(model: Model, candidate: Candidate, threshold: float | None) -> Proposal:
+    facts, (subject, relation, answer) = (
+        model.facts,
+        (candidate.subject, candidate.relation, candidate.answer),
+    )
+    return Proposal(
+        head=facts.keys[subject],
+        relation=facts.relations[relation],
+        tail=facts.keys[answer],
+        confidence=candidate.confidence,
+        threshold=threshold,
+        reason=reason(model.panel, subject, relation, answer, candidate.rival),
+        single_valued=bool(model.schema.single_valued[relation]),
+        head_name=facts.names[subject],
+        tail_name=facts.names[answer],
+    )

@@ -1,0 +1,90 @@
+"""Not every entity should have every relation: 鸮形目 is an order, and has no 科.
+
+Being rarely filled in is no veto. A group of entities is vetoed when it has the relation far less often than
+entities with as many other facts.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import pdtr
+
+from kbc.completion.schema import Schema
+from kbc.completion.spellings import habitual_ending
+from kbc.evidence.traits import Traits
+from kbc.facts import Array
+
+RARE = 0.15  # of the expected number
+SIGNIFICANCE = 1e-4  # strict, because thousands of traits are tested
+FEW_OF_A_LEVEL = 0.3
+
+
+@dataclass(frozen=True)
+class Veto:
+    """Why the relation does not apply to each entity; -1 where it may."""
+
+    cause: Array
+    reasons: list[str]
+
+    def reason(self, entity: int) -> str | None:
+        return self.reasons[self.cause[entity]] if self.cause[entity] >= 0 else None
+
+    def add(self, entities: Array, reason: str) -> None:
+        self.cause[entities] = len(self.reasons)
+        self.reasons.append(reason)
+
+
+def find_veto(schema: Schema, relation: int) -> Veto:
+    index, name = schema.index, schema.index.facts.relations[relation]
+    veto, forwards = Veto(np.full(index.entities, -1), []), index.relations // 2
+    subjects, answers = index.pairs(relation)
+    has = np.zeros(index.entities, bool)
+    has[subjects[subjects != answers]] = True  # (蔷薇科 科 蔷薇科) says what it is, not what it has
+    roles = (index.roles > 0).astype(np.float32)
+    roles.data[roles.indices == relation] = 0
+    fullness = np.minimum(roles[:, :forwards].sum(axis=1), 8).astype(int)
+    present = index.degree > 0
+    expected = (np.bincount(fullness, has) / np.bincount(fullness, present).clip(min=1))[fullness] * present
+
+    share = (has @ roles) / roles.sum(axis=0).clip(min=1)
+    alike = roles.multiply(share).max(axis=1).toarray().ravel()
+    veto.add(np.flatnonzero(present & (alike == 0)), f"no entity with any of its relations has {name}")
+    only_values = present & (fullness == 0) & (alike < 0.5)
+    veto.add(np.flatnonzero(only_values), f"it is only a value, and most values of its kind have no {name}")
+
+    _veto_by_traits(veto, index.traits, index.traits.kinds != 1, has, expected, name)
+    _veto_by_traits(veto, index.names.traits, index.names.traits.kinds == 0, has, expected, name)
+    _veto_by_level(veto, schema, relation, has)
+    veto.cause[has] = -1
+    return veto
+
+
+def _veto_by_traits(
+    veto: Veto, traits: Traits, tested: Array, has: Array, expected: Array, name: str
+) -> None:
+    observed, due = has @ traits.matrix, expected @ traits.matrix
+    rare = np.flatnonzero(tested & (observed <= RARE * due) & (pdtr(observed, due) < SIGNIFICANCE))
+    for trait in rare[np.argsort(due[rare])]:
+        group = f"{observed[trait]:.0f} of {traits.frequency[trait]} entities {traits.phrase(trait)}"
+        veto.add(traits.having(trait), f"{group} have {name}, where {due[trait]:.0f} would be expected")
+
+
+def _veto_by_level(veto: Veto, schema: Schema, relation: int, has: Array) -> None:
+    """What is itself a value of this relation or of a coarser one. Such groups are often too small to test."""
+    index, names = schema.index, schema.index.facts.relations
+    together = np.unique(index.roles[np.flatnonzero(has)].indices)
+    for other in together[together < len(names)].tolist():
+        dependency = schema.dependency(relation, other)
+        if not (other == relation or (dependency and dependency.finer)):
+            continue
+        members = index.counts(index.inverse(other)) > 0
+        group = f"that are some entity's {names[other]}"
+        if ending := habitual_ending(index, other):
+            members |= index.names.ending_in(ending)
+            group += f" or whose name ends in {ending}"
+        described = members & (index.roles[:, : len(names)].sum(axis=1) > 0)
+        if has[described].sum() <= FEW_OF_A_LEVEL * described.sum():
+            veto.add(
+                np.flatnonzero(members),
+                f"{has[members].sum()} of {members.sum()} entities {group} have {names[relation]}",
+            )

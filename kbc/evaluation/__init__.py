@@ -1,0 +1,1 @@
+"""Splits, the ranking routine, metrics and plots."""

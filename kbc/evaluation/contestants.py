@@ -1,0 +1,72 @@
+"""What is measured: the model, and the most-frequent-value baseline beside it."""
+
+from typing import Protocol
+
+import numpy as np
+
+from kbc.completion.model import Model
+from kbc.completion.practice import questions_of
+from kbc.evidence.hearing import Scored
+from kbc.evidence.index import Index
+from kbc.facts import Array
+
+COMMONEST = 200
+REQUIRED = 6  # candidates named in one question
+
+
+class Contestant(Protocol):
+    def answer(self, questions: Array) -> Scored: ...
+
+    def judge(self, triples: Array, validation: bool, either_end: bool) -> Array:
+        """A score for each triple. `either_end` says that heads may be the wrong part too."""
+
+
+class Fitted:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def answer(self, questions: Array) -> Scored:
+        return self.model.ask(questions, given=True)
+
+    def judge(self, triples: Array, validation: bool, either_end: bool) -> Array:
+        facts, lone = self.model.facts, self.model.panel.settings.model != "ensemble"
+        edges = facts.both_ways(triples) if either_end else triples
+        distinct, position = np.unique(edges[:, [1, 0, 2]], axis=0, return_inverse=True)
+        distinct = distinct[:, [1, 0, 2]]
+        question = questions_of(distinct)[1]
+        column = (np.arange(len(distinct)) - np.searchsorted(question, question)) % REQUIRED
+        row = np.cumsum(column == 0) - 1
+        asked = np.full((row[-1] + 1, 2 + REQUIRED), -1)
+        asked[row, :2], asked[row, 2 + column] = distinct[:, :2], distinct[:, 2]
+        scored = self.model.ask(asked, given=True, taught=validation)
+        scores = scored.scores
+        if not lone:  # the paper thresholds a lone model's own score
+            scores = scores - np.log1p(scored.total(np.exp(scores)))[scored.question]
+        keys = (scored.question << 32) + scored.candidates
+        order = np.argsort(keys)
+        found = scores[order[np.searchsorted(keys[order], (row << 32) + distinct[:, 2])]]
+        return found[position].reshape(-1, len(triples)).sum(axis=0)
+
+
+class MostFrequent:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+
+    def answer(self, questions: Array) -> Scored:
+        parts = []
+        for relation in np.unique(questions[:, 1]).tolist():
+            asked, uses = (
+                questions[questions[:, 1] == relation],
+                self.index.counts(self.index.inverse(relation)),
+            )
+            values = np.argsort(-uses, kind="stable")[: min(COMMONEST, np.count_nonzero(uses))]
+            zeros, candidates = np.zeros(len(asked), int), np.tile(values, len(asked))
+            parts.append(
+                Scored(
+                    asked[:, 0], asked[:, 1], zeros, zeros, zeros + len(values), candidates, uses[candidates]
+                )
+            )
+        return Scored.join(parts)
+
+    def judge(self, triples: Array, validation: bool, either_end: bool) -> Array:
+        return self.index.roles[triples[:, 2], triples[:, 1] + self.index.relations // 2]

@@ -1,0 +1,122 @@
+"""Fit on a split and measure ranking, classification and calibration on its test facts."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbc.completion.model import Model
+from kbc.completion.practice import questions_of
+from kbc.evaluation.classification import classify, corrupt
+from kbc.evaluation.contestants import Contestant, Fitted, MostFrequent
+from kbc.evaluation.ranking import filtered_ranks
+from kbc.evaluation.report import CurvePoint, Evaluation, Metrics, RelationMetrics
+from kbc.evaluation.splits import Split
+from kbc.evidence.hearing import Scored
+from kbc.facts import Array
+from kbc.settings import Settings
+
+Verdicts = tuple[Array, Array]  # for each classified triple: its relation, and whether it was judged right
+
+
+@dataclass(frozen=True)
+class _Results:
+    relations: Array  # of each test fact
+    ranks: Array  # [2, test facts]: tails, then heads
+    verdicts: list[Verdicts]
+
+    def metrics(self, relation: int | None = None) -> Metrics:
+        def chosen(relations: Array) -> Array:
+            return np.full(len(relations), True) if relation is None else relations == relation
+
+        ranks = self.ranks[:, chosen(self.relations)]
+        hits = [float((ranks <= k).mean()) for k in (1, 3, 10)]
+        right = [correct[chosen(relations)] for relations, correct in self.verdicts]
+        usual, hard = (float(correct.mean()) if len(correct) else None for correct in right)
+        return Metrics(
+            ranks.shape[1],
+            float((1 / ranks).mean()),
+            float((1 / ranks[0]).mean()),
+            hits[0],
+            hits[1],
+            hits[2],
+            usual,
+            hard,
+        )
+
+
+def evaluate(split: Split, settings: Settings) -> Evaluation:
+    started, facts = time.perf_counter(), split.train
+    model = Model.fit(facts, settings, given=split.valid)
+    tests, true = facts.both_ways(split.test), facts.both_ways(split.true)
+    questions, exams = questions_of(tests)[0], _exams(split, settings.seed)
+
+    def measured(contestant: Contestant) -> tuple[_Results, Scored]:
+        scored = contestant.answer(questions)
+        ranks = filtered_ranks(facts, scored, tests, true).reshape(2, -1)
+        return _Results(split.test[:, 1], ranks, _verdicts(contestant, split, exams)), scored
+
+    results, scored = measured(Fitted(model))
+    by_size = np.argsort(-(sizes := np.bincount(split.test[:, 1])), kind="stable")[: np.count_nonzero(sizes)]
+    reliability, precision_yield = _curves(model, scored, true)
+    return Evaluation(
+        **vars(results.metrics()),
+        model=settings.model,
+        baseline=measured(MostFrequent(model.panel.index))[0].metrics(),
+        relations=[RelationMetrics(**vars(results.metrics(r)), relation=facts.relations[r]) for r in by_size],
+        reliability=reliability,
+        precision_yield=precision_yield,
+        vector_coverage=model.panel.vector_coverage(),
+        seconds=round(time.perf_counter() - started, 1),
+    )
+
+
+def _exams(split: Split, seed: int) -> list[list[tuple[Array, Array]]]:
+    """For validation and for test: the true and the wrong triples of the usual exam, and of the harder one."""
+    rng, exams = np.random.default_rng(seed), []
+    for right, given in ((split.valid, split.valid_wrong), (split.test, split.test_wrong)):
+        drawn = [
+            corrupt(split.train, right, split.true, same_relation, rng) for same_relation in (False, True)
+        ]
+        usual, hard = ((right[wrong[:, 2] >= 0], wrong[wrong[:, 2] >= 0]) for wrong in drawn)
+        exams.append([usual if given is None else (right, given), hard])
+    return exams
+
+
+def _verdicts(contestant: Contestant, split: Split, exams: list[list[tuple[Array, Array]]]) -> list[Verdicts]:
+    judged = []
+    for validation, pairs in zip((True, False), exams, strict=True):
+        parts = [np.concatenate(pair) for pair in pairs]
+        triples = np.concatenate(parts)
+        scores = (
+            contestant.judge(triples, validation, split.test_wrong is not None)
+            if len(triples)
+            else np.empty(0)
+        )
+        labels = [np.arange(len(part)) < len(right) for part, (right, _) in zip(parts, pairs, strict=True)]
+        judged.append(
+            list(zip([part[:, 1] for part in parts], np.split(scores, [len(parts[0])]), labels, strict=True))
+        )
+    return [
+        (relations, classify(*valid, relations, scores) == labels)
+        for valid, (relations, scores, labels) in zip(*judged, strict=True)
+    ]
+
+
+def _curves(model: Model, scored: Scored, true: Array) -> tuple[list[CurvePoint], list[CurvePoint]]:
+    facts, spellings = model.facts, model.schema.spellings
+    empty = (scored.known == 0) & (scored.relations < len(facts.relations))
+    scored = scored.questions(empty)
+    best = scored.places(scored.scores) == 0
+    in_usual_spelling = np.column_stack([true[:, :2], spellings.usual(true[:, 1], true[:, 2])])
+    confidence, right = model.confidence(scored)[best], facts.among(scored.edges[best], in_usual_spelling)
+    bins = [np.floor(confidence * 10) == k for k in range(10)]
+    cuts = [(cut, confidence >= cut) for cut in (np.arange(50) / 50).tolist()]
+    return (
+        [
+            CurvePoint(float(confidence[b].mean()), float(right[b].mean()), int(b.sum()))
+            for b in bins
+            if b.any()
+        ],
+        [CurvePoint(cut, float(right[b].mean()), int(b.sum())) for cut, b in cuts if b.any()],
+    )
