@@ -1,5 +1,6 @@
 """Bytes to text."""
 
+import math
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -8,6 +9,7 @@ from kbc.errors import KbcError
 
 # What Excel and editors save Chinese and Western text in. More would only add wrong guesses.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "big5", "cp1252"]
+MOST_MESS = 0.2  # charset-normalizer's own default
 
 
 def read_bytes(path: Path) -> bytes:
@@ -20,7 +22,14 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    match = from_bytes(read_bytes(path), cp_isolation=[encoding] if encoding else ENCODINGS).best()
+    matches = from_bytes(
+        read_bytes(path), threshold=math.inf, cp_isolation=[encoding] if encoding else ENCODINGS
+    )
+    # Rare characters look like mess, but bytes are not valid UTF-8 by accident.
+    plausible = [
+        match for match in matches if match.chaos <= MOST_MESS or match.encoding == "utf_8" or encoding
+    ]
+    match = min(plausible, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise KbcError(
             f"{path} is not text in a known encoding: it is binary or damaged. "

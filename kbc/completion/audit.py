@@ -27,7 +27,7 @@ def audit(model: Model, top: int) -> Audit:
             panel = Panel(model.panel.index.showing(facts.triples[~hidden]), settings).learn()
             suspects += _suspects(
                 model,
-                Model(panel, model.ranker, model.lessons, model.calibration),
+                model.through(panel),
                 facts.triples[hidden],
                 top,
             )
@@ -42,7 +42,10 @@ def _suspects(whole: Model, blind: Model, triples: Array, top: int) -> list[Susp
     facts, spellings = whole.facts, whole.schema.spellings
     usual = np.column_stack([triples[:, :2], spellings.usual(triples[:, 1], triples[:, 2])])
     scored = blind.ask(usual)
-    confidence, own = blind.confidence(scored), scored.candidates == usual[scored.question, 2]
+    confidence, own = (
+        blind.confidence(scored, real_gaps=False),
+        scored.candidates == usual[scored.question, 2],
+    )
     rival = ~own & ~spellings.is_variant(scored) & (scored.candidates != scored.subjects[scored.question])
     belief = confidence[own]
     # A value that no other subject has is "none of these", which is what the rivals leave over.

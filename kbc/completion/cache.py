@@ -13,7 +13,10 @@ import lightgbm
 import numpy as np
 
 from kbc import storage
-from kbc.completion.calibration import Calibration, Curve, Lessons
+from kbc.completion.absence import Absence
+from kbc.completion.calibration import Calibration
+from kbc.completion.curves import Curve
+from kbc.completion.lessons import Lessons
 from kbc.completion.model import Model
 from kbc.completion.ranker import Ranker
 from kbc.errors import KbcError
@@ -31,7 +34,7 @@ def fitted(facts: Facts, settings: Settings, folder: Path, refit: bool = False) 
     old = None if refit else _load(path, settings)
     if old and all(
         np.array_equal(getattr(old.facts, f.name), getattr(facts, f.name)) for f in fields(facts)[3:]
-    ):  # noqa: SIM102
+    ):
         if (old.facts.keys, old.facts.names, old.facts.relations) == (
             facts.keys,
             facts.names,
@@ -107,6 +110,9 @@ def _load(path: Path, settings: Settings) -> Model | None:
     panel = Panel(Index(Facts(**content["facts"])), settings, content["memories"])
     boosters = [lightgbm.Booster(model_str=text) for text in content["boosters"]]
     curves = content["calibration"]
-    calibration = Calibration(Curve(**curves["empty"]), Curve(**curves["filled"]), curves["rate"])
+    absence = Absence(Curve(**curves["absence"]["curve"]), curves["absence"]["scale"])
+    calibration = Calibration(
+        Curve(**curves["empty"]), Curve(**curves["filled"]), absence, curves["rate"], curves["single_valued"]
+    )
     ranker = Ranker(panel.features, next(iter(boosters), None), boosters[1:])
     return Model(panel, ranker, Lessons(**content["lessons"]), calibration, content["drift"])

@@ -5,7 +5,6 @@ import numpy as np
 from kbc.completion.model import Model
 from kbc.completion.predictions import VETOED, meeting, resolve
 from kbc.completion.reasons import strongest
-from kbc.completion.veto import find_veto
 from kbc.facts import Array, Triple
 from kbc.records import Answer, Evidence, Explanation
 
@@ -16,20 +15,20 @@ def explain(model: Model, triple: Triple) -> Explanation:
     facts = model.facts
     row = facts.encode([(head, name, tail)])
     subject, relation, answer = row[0].tolist()
-    schema, itself = model.schema, facts.among(facts.triples, row)
+    schema, veto, itself = model.schema, model.veto(relation), facts.among(facts.triples, row)
     if itself.any() and len(facts.triples) > 1:
-        model = model.facing(model.panel.index.showing(facts.triples[~itself]))
+        model = model.through(model.panel.facing(model.panel.index.showing(facts.triples[~itself])))
 
     scored = model.ask(row)
     scored = scored.rows((scored.candidates == answer) | ~facts.among(scored.edges, facts.rejected))
-    own, confidences = scored.candidates == answer, model.confidence(scored)
+    own, confidences = scored.candidates == answer, model.confidence(scored, real_gaps=not itself.any())
     score, confidence = float(scored.scores[own][0]), float(confidences[own][0])
     evidence = _evidence(model, row, score)
 
     against, rival = [], None
     if facts.among(row, facts.rejected).any():
         against.append("it was rejected")
-    if cause := find_veto(schema, relation).reason(subject):
+    if cause := veto.reason(subject):
         against.append(f"{name} does not seem to apply: {cause}")
         confidence *= VETOED
     if schema.single_valued[relation]:

@@ -1,76 +1,118 @@
 """Hide facts so that the model can be asked questions whose answers are known.
 
-Real gaps are barer than facts hidden one at a time, so some subjects are thinned until they look like an
-entity that really lacks one of their relations.
+Real gaps differ from facts hidden one at a time in two ways, which masks imitate. Their subjects are barer,
+so some are thinned until they look like an entity that really lacks one of their relations. And their answers
+may be nowhere in the graph, so some values are hidden whole.
 """
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import cycle
 
 import numpy as np
 
 from kbc.evidence.index import Index
 from kbc.facts import Array
 
-AT_RANDOM = 0.05  # share of facts hidden one by one
-THINNED = 0.06  # share of facts hidden by thinning their subjects
-MOST_HIDDEN = 16_000
+# Shares of the facts that one mask hides, in each way.
+AT_RANDOM = 0.05
+THINNED = 0.06
+ABSENT = 0.03
+MOST_HIDDEN = 20_000
 STRANGERS = 0.1  # share of thinned subjects that lose everything, as a name never seen has nothing
+STRANGER_DEGREE = 20  # at most; hiding a hub would distort the graph
+LARGEST_ABSENT = 200
 TEMPLATES_TRIED = 24
 
 
 @dataclass(frozen=True)
 class Mask:
     hidden: Array  # for each triple
-    thinned: Array  # for each entity
+    absent: Array  # for each triple: hidden with every other use of its value
+    disturbed: Array  # for each entity: lost facts other than at random
     rate: float  # facts hidden at random for each one left
 
 
 def draw_masks(index: Index, rounds: int, rng: np.random.Generator) -> list[Mask]:
-    """Rounds take different facts and subjects until all have had a turn."""
+    """Rounds take different facts, values and subjects until all have had a turn."""
     facts, triples = index.facts, index.triples
-    scale = min(1.0, MOST_HIDDEN / ((AT_RANDOM + THINNED) * len(triples)))
+    heads, tails = triples[:, 0], triples[:, 2]
+    scale = min(1.0, MOST_HIDDEN / ((AT_RANDOM + THINNED + ABSENT) * len(triples)))
     eligible = ~facts.among(triples, facts.reviewed)
-    subjects = np.unique(triples[:, 0])
-    # A subject with one fact shows nothing of how the others are filled in, so richer ones go first.
-    richness = np.bincount(triples[:, 0])[subjects].clip(max=4)
-    queue = np.resize(
-        subjects[np.argsort(rng.exponential(size=len(subjects)) / richness**2)], rounds * len(subjects)
-    )
-    turn = iter(queue.tolist())
-    lottery, share = rng.random(len(triples)), AT_RANDOM * scale
-    starts = np.searchsorted(triples[:, 0], np.arange(index.entities + 1))
+    thinner = _Thinner(index, rng)
+    fact_lots, value_lots = rng.random(len(triples)), _value_lots(index, rng)
     masks = []
     for round_ in range(rounds):
-        hidden, thinned = np.zeros(len(triples), bool), np.zeros(index.entities, bool)
-        strangers, wanted = np.zeros(index.entities, bool), THINNED * scale * len(triples)
-        while wanted > 0 and (subject := next(turn, None)) is not None and not thinned[subject]:
-            own = slice(starts[subject], starts[subject + 1])
-            thinned[subject] = True
-            strangers[subject] = rng.random() < STRANGERS and index.degree[subject] <= 20
-            hidden[own] = strangers[subject] or _thin(triples[:, 1], starts, subjects, subject, rng)
-            wanted -= hidden[own].sum()
-        hidden |= strangers[triples[:, 2]] | _reverses(triples, hidden, index.entities)
-        hidden |= ((lottery - round_ * share) % 1 < share) & ~thinned[triples[:, 0]]
+        absent = _drawn(value_lots, ABSENT * scale, round_) & eligible
+        hidden, thinned, strangers = thinner.thin(np.flatnonzero(absent), THINNED * scale * len(triples))
+        hidden |= absent | strangers[tails] | _reverses(triples, hidden, index.entities)
+        disturbed = thinned.copy()
+        disturbed[heads[hidden]] = disturbed[tails[hidden & (index.degree[tails] <= STRANGER_DEGREE)]] = True
+        hidden |= _drawn(fact_lots, AT_RANDOM * scale, round_) & ~thinned[heads]
         hidden &= eligible
         if 0 < hidden.sum() < len(triples):
-            masks.append(Mask(hidden, thinned, share / (1 - share)))
+            masks.append(Mask(hidden, absent, disturbed, AT_RANDOM * scale / (1 - AT_RANDOM * scale)))
     return masks
 
 
-def _thin(relations: Array, starts: Array, subjects: Array, subject: int, rng: np.random.Generator) -> Array:
-    """Which of the subject's facts to hide: those that a similar entity, lacking one relation, has not."""
-    own = relations[starts[subject] : starts[subject + 1]]
-    lacking, has = rng.choice(own), set(own.tolist())
-    for template in rng.choice(subjects, TEMPLATES_TRIED).tolist():
-        theirs = relations[starts[template] : starts[template + 1]].tolist()
-        if lacking not in theirs and 2 * len(has.intersection(theirs)) >= len(set(theirs)):
-            hide, allowed = np.ones(len(own), bool), Counter(theirs)
-            for i in rng.permutation(len(own)):
-                allowed[own[i]] -= 1
-                hide[i] = allowed[own[i]] < 0
-            return hide
-    return own == lacking
+def _drawn(lots: Array, share: float, round_: int) -> Array:
+    return (lots >= 0) & ((lots - round_ * share) % 1 < share)
+
+
+def _value_lots(index: Index, rng: np.random.Generator) -> Array:
+    """One lot for all the facts of a relation and value; negative where the value is too common to lose."""
+    relations = index.triples[:, 1].astype(np.int64)
+    _, value, uses = np.unique(
+        relations * index.entities + index.triples[:, 2], return_inverse=True, return_counts=True
+    )
+    small = uses[value] <= np.minimum(LARGEST_ABSENT, 0.2 * np.bincount(relations)[relations])
+    return np.where(small, rng.random(len(uses))[value], -1)
+
+
+class _Thinner:
+    def __init__(self, index: Index, rng: np.random.Generator) -> None:
+        self.index, self.rng, self.relations = index, rng, index.triples[:, 1]
+        self.starts = np.searchsorted(index.triples[:, 0], np.arange(index.entities + 1))
+        self.subjects = np.flatnonzero(np.diff(self.starts))
+        # A subject with one fact has little to thin, so richer ones tend to go first.
+        richness = np.diff(self.starts)[self.subjects].clip(max=4)
+        self.queue = cycle(
+            self.subjects[np.argsort(rng.exponential(size=len(richness)) / richness**2)].tolist()
+        )
+
+    def thin(self, absent: Array, wanted: float) -> tuple[Array, Array, Array]:
+        """The triples hidden, the entities thinned, and those of them that lost everything."""
+        hidden = np.zeros(len(self.relations), bool)
+        thinned, strangers = np.zeros((2, self.index.entities), bool)
+        # A gap can be both bare and unanswerable, so a third of the effort goes to the absent values' subjects.
+        both, left = self.rng.permutation(absent)[::2].tolist(), wanted
+        for _ in self.subjects:
+            fact = both.pop() if both and left > 2 * wanted / 3 else None
+            subject = next(self.queue) if fact is None else self.index.triples[fact, 0]
+            own = slice(self.starts[subject], self.starts[subject + 1])
+            lacking = self.rng.choice(self.relations[own]) if fact is None else self.relations[fact]
+            thinned[subject] = True
+            strangers[subject] |= (
+                self.rng.random() < STRANGERS and self.index.degree[subject] <= STRANGER_DEGREE
+            )
+            hidden[own] = strangers[subject] or self._like_a_gap(self.relations[own], lacking)
+            left -= hidden[own].sum()
+            if left <= 0:
+                break
+        return hidden, thinned, strangers
+
+    def _like_a_gap(self, own: Array, lacking: int) -> Array:
+        """Which of a subject's facts to hide: those that a similar entity, lacking one relation, has not."""
+        has = set(own.tolist())
+        for template in self.rng.choice(self.subjects, TEMPLATES_TRIED).tolist():
+            allowed = Counter(self.relations[self.starts[template] : self.starts[template + 1]].tolist())
+            if lacking not in allowed and 2 * len(has.intersection(allowed)) >= len(allowed):
+                hide = np.ones(len(own), bool)
+                for i in self.rng.permutation(len(own)):
+                    allowed[own[i]] -= 1
+                    hide[i] = allowed[own[i]] < 0
+                return hide
+        return own == lacking
 
 
 def _reverses(triples: Array, hidden: Array, entities: int) -> Array:

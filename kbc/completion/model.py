@@ -1,15 +1,19 @@
 """The one pipeline: witnesses, a ranker over them, and calibrated confidences."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from kbc import progress
-from kbc.completion.calibration import Calibration, Lessons, inputs_of
-from kbc.completion.practice import Practice, practise, questions_of
+from kbc.completion.absence import chance_absent, estimate_share
+from kbc.completion.calibration import Calibration
+from kbc.completion.curves import inputs_of
+from kbc.completion.lessons import Lessons
+from kbc.completion.practice import practise
 from kbc.completion.ranker import Ranker
 from kbc.completion.schema import Schema
+from kbc.completion.veto import Veto, find_veto
 from kbc.evidence.hearing import Hearing, Scored
 from kbc.evidence.index import Index
 from kbc.evidence.panel import Panel
@@ -17,8 +21,8 @@ from kbc.facts import Array, Facts
 from kbc.settings import Settings
 
 MOST_DRIFT = 0.1  # share of facts changed since the last full fit, past which a refresh will not do
-CALIBRATED_ROWS = 8  # of each question
 FEWEST_ENTITIES = 15  # held out, to call confidences measured
+SURVEYED = 1000  # real gaps from which a relation's share of absent answers is estimated
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,8 @@ class Model:
     lessons: Lessons
     calibration: Calibration
     drift: float = 0.0
+    whole: "Model | None" = None  # what this one is a view of, with other entities or fewer facts
+    _absent_shares: dict[int, float] = field(default_factory=dict, init=False)
 
     @classmethod
     def fit(cls, facts: Facts, settings: Settings, given: Array | None = None) -> "Model":
@@ -37,10 +43,9 @@ class Model:
         right = practice.is_right(hearing.question, hearing.candidates)
         scores = ranker.fit(hearing, right, practice.hidden, practice.given, settings.seed)
         with progress.stage("Calibrating"):
-            lessons = _lessons(Schema(panel.index), practice, hearing.scored(scores))
-            model = cls(
-                panel, ranker, lessons, Calibration.fit(lessons, panel.index.relations, practice.rate)
-            )
+            schema = Schema(panel.index)
+            lessons = Lessons.of_practice(practice, hearing.scored(scores), schema.spellings)
+            model = cls(panel, ranker, lessons, Calibration.fit(lessons, schema.single_valued, practice.rate))
             return model._heeding_rejections() if len(facts.rejected) else model
 
     def refreshed(self, facts: Facts) -> "Model | None":
@@ -57,8 +62,8 @@ class Model:
         model = replace(self, panel=self.panel.facing(Index(facts)).learn(fresh), drift=drift)
         return model._heeding_rejections() if len(facts.rejected) or len(old.rejected) else model
 
-    def facing(self, index: Index) -> "Model":
-        return replace(self, panel=self.panel.facing(index))
+    def through(self, panel: Panel) -> "Model":
+        return replace(self, panel=panel, whole=self.whole or self)
 
     @property
     def facts(self) -> Facts:
@@ -66,9 +71,9 @@ class Model:
 
     @cached_property
     def schema(self) -> Schema:
-        return Schema(self.panel.index)
+        return self.whole.schema if self.whole else Schema(self.panel.index)
 
-    @property
+    @cached_property
     def calibrated(self) -> bool:
         held_out = self.lessons.empty_slot & (self.lessons.relations < len(self.facts.relations))
         return len(np.unique(self.lessons.subjects[held_out])) >= FEWEST_ENTITIES
@@ -84,9 +89,47 @@ class Model:
             self.panel.hear(questions[order], digest).reordered(np.argsort(order))
         )
 
-    def confidence(self, scored: Scored) -> Array:
+    def confidence(self, scored: Scored, real_gaps: bool = True) -> Array:
+        """Without `real_gaps`, the questions are taken to be like the graph's own facts, hidden."""
         inputs, question = inputs_of(scored, self.schema.spellings.is_variant(scored)), scored.question
-        return self.calibration.confidence(inputs, scored.relations[question], scored.known[question] == 0)
+        empty = scored.known == 0
+        confidence = self.calibration.confidence(inputs, scored.relations[question], empty[question])
+        if not real_gaps:
+            return confidence
+        shares = np.zeros(self.panel.index.relations)
+        for relation in np.unique(
+            scored.relations[empty & (scored.relations < len(self.facts.relations))]
+        ).tolist():
+            shares[relation] = self.absent_share(relation)
+        return (
+            confidence
+            * (1 - chance_absent(self._ratios(scored, inputs), shares[scored.relations] * empty))[question]
+        )
+
+    def veto(self, relation: int) -> Veto:
+        return find_veto(self.panel.index, self.schema, relation)
+
+    def gaps(self, relation: int) -> tuple[Array, Array]:
+        """For each entity: whether its slot is empty, and whether the relation may apply to it."""
+        index, bulk = self.panel.index, self.facts.bulk
+        empty = (index.counts(relation) == 0) & (index.degree > 0)
+        empty[bulk[bulk[:, 1] == relation, 0]] = False
+        return empty, self.veto(relation).cause < 0
+
+    def absent_share(self, relation: int) -> float:
+        if self.whole:
+            return self.whole.absent_share(relation)
+        if relation not in self._absent_shares:
+            subjects = np.flatnonzero(np.logical_and(*self.gaps(relation)))
+            subjects = np.sort(np.random.default_rng(0).permutation(subjects)[:SURVEYED])
+            share = 0.0
+            if len(subjects):
+                scored = self.ask(np.column_stack([subjects, np.full(len(subjects), relation)]))
+                share = estimate_share(
+                    self._ratios(scored, inputs_of(scored, self.schema.spellings.is_variant(scored)))
+                )
+            self._absent_shares[relation] = share
+        return self._absent_shares[relation]
 
     @cached_property
     def all_lessons(self) -> Lessons:
@@ -95,52 +138,17 @@ class Model:
         if not len(rejected):
             return self.lessons
         scored = self.ask(rejected)
-        lessons = _as_lessons(self.schema, scored, np.zeros(len(scored.candidates), bool))
-        return self.lessons + lessons.where(scored.candidates == rejected[scored.question, 2])
+        wrong = Lessons.all_wrong(scored, self.schema.spellings)
+        return self.lessons + wrong.where(scored.candidates == rejected[scored.question, 2])
 
     def _heeding_rejections(self) -> "Model":
-        return replace(
-            self,
-            calibration=Calibration.fit(self.all_lessons, self.panel.index.relations, self.calibration.rate),
+        calibration = Calibration.fit(self.all_lessons, self.schema.single_valued, self.calibration.rate)
+        return replace(self, calibration=calibration)
+
+    def _ratios(self, scored: Scored, inputs: Array) -> Array:
+        leading = scored.places(scored.scores) == 0
+        asked, ratios = scored.question[leading], np.ones(len(scored.sizes))
+        ratios[asked] = self.calibration.absence.ratios(
+            inputs[leading], scored.relations[asked], scored.degree[asked]
         )
-
-
-def _lessons(schema: Schema, practice: Practice, scored: Scored) -> Lessons:
-    """Any spelling of a hidden value makes the usual one right."""
-    scored, (asked, answers) = schema.spellings.pooled(scored), practice.truth.T
-    truth = np.column_stack([asked, schema.spellings.usual(scored.relations[asked], answers)])
-    question = scored.question
-    lessons = _as_lessons(
-        schema, scored, replace(practice, truth=truth).is_right(question, scored.candidates)
-    )
-    slot = questions_of(np.column_stack([scored.subjects, scored.relations]))[1]
-    empty = scored.known == 0
-    repeats = np.where(empty, np.bincount(slot, empty)[slot], 1)
-    lessons = replace(
-        lessons,
-        thinned=practice.thinned[question],
-        weight=practice.weight[question],
-        repeats=repeats[question],
-    )
-    # Only facts hidden at random, at a known rate, tell how complete a list is.
-    usable = empty | ~(practice.thinned | practice.given)
-    return lessons.where(
-        usable[question]
-        & (scored.places(scored.scores) < CALIBRATED_ROWS)
-        & ~schema.spellings.is_variant(scored)
-    )
-
-
-def _as_lessons(schema: Schema, scored: Scored, right: Array) -> Lessons:
-    question, ones = scored.question, np.ones(len(right))
-    return Lessons(
-        inputs=inputs_of(scored, schema.spellings.is_variant(scored)),
-        subjects=scored.subjects[question],
-        relations=scored.relations[question],
-        empty_slot=scored.known[question] == 0,
-        leading=scored.places(scored.scores) == 0,
-        thinned=ones > 0,
-        right=right,
-        weight=ones,
-        repeats=ones,
-    )
+        return ratios

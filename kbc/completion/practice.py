@@ -21,7 +21,8 @@ CONTROLS = 6000
 class Practice:
     hearing: Hearing
     truth: Array  # rows of (question, hidden answer)
-    thinned: Array  # for each question: was its subject made to look like a real gap?
+    disturbed: Array  # for each question: did its subject lose facts other than at random?
+    absent: Array  # for each question: were all its answers' values hidden whole?
     given: Array  # for each question: did the caller supply it?
     weight: Array  # for each question: how many it stands for
     rate: float  # see Mask.rate
@@ -52,33 +53,31 @@ def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Pan
     for mask in progress.track("Fitting on masked graphs", masks):
         panel = Panel(index.showing(facts.triples[~mask.hidden]), settings).learn()
         fresh = facts.triples[mask.hidden]
-        parts.append(_ask(panel, fresh, mask, CONTROLS // len(masks), rng))
+        parts.append(ask_about(panel, fresh, mask, CONTROLS // len(masks), rng))
     panel = panel.facing(index).learn(fresh)
     if given is not None or not parts:
-        parts.append(_ask(panel, no_triples() if given is None else given, None, 1, rng))
+        parts.append(ask_about(panel, no_triples() if given is None else given, None, 1, rng))
     return panel, _joined(parts)
 
 
-def _ask(panel: Panel, hidden: Array, mask: Mask | None, controls: int, rng: np.random.Generator) -> Practice:
+def ask_about(
+    panel: Panel, hidden: Array, mask: Mask | None, controls: int, rng: np.random.Generator
+) -> Practice:
     """Also asks some subjects from which nothing was hidden, or every complete list would look open."""
-    index = panel.index
-    edges = index.facts.both_ways(hidden)
-    filled = questions_of(index.edges)[0]
+    edges, filled = panel.index.facts.both_ways(hidden), questions_of(panel.index.edges)[0]
     control = filled[rng.permutation(len(filled))[:controls]]
     questions, position = questions_of(np.concatenate([edges[:, :2], control]))
     truth = np.column_stack([position[: len(edges)], edges[:, 2]]).astype(np.int64)
-    weight = np.full(len(questions), len(filled) / max(len(control), 1))
-    weight[truth[:, 0]] = 1
-    thinned = mask.thinned[questions[:, 0]] if mask else np.zeros(len(questions), bool)
-    given = np.full(len(questions), mask is None)
-    return Practice(
-        panel.hear(questions, lambda heard: heard),
-        truth,
-        thinned,
-        given,
-        weight,
-        mask.rate if mask else AT_RANDOM,
-    )
+    asked, given = np.bincount(truth[:, 0], minlength=len(questions)), np.full(len(questions), mask is None)
+    disturbed, absent = given, np.zeros(len(questions), bool)
+    if mask:
+        disturbed = mask.disturbed[questions[:, 0]]
+        absent = (np.bincount(truth[:, 0], np.tile(mask.absent[mask.hidden], 2), len(questions)) == asked) & (
+            asked > 0
+        )
+    weight = np.where(asked > 0, 1, len(filled) / len(control))
+    hearing = panel.hear(questions, lambda heard: heard)
+    return Practice(hearing, truth, disturbed, absent, given, weight, mask.rate if mask else AT_RANDOM)
 
 
 def _joined(parts: list[Practice]) -> Practice:
@@ -86,6 +85,9 @@ def _joined(parts: list[Practice]) -> Practice:
     return Practice(
         Hearing.join([part.hearing for part in parts]),
         np.concatenate([part.truth + [offset, 0] for part, offset in zip(parts, offsets, strict=False)]),  # noqa: RUF005
-        *(np.concatenate([getattr(part, name) for part in parts]) for name in ("thinned", "given", "weight")),
+        *(
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("disturbed", "absent", "given", "weight")
+        ),
         rate=parts[0].rate,
     )

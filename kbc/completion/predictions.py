@@ -6,7 +6,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.completion.veto import find_veto
 from kbc.errors import KbcError
 from kbc.evidence.index import Index
 from kbc.facts import Array, Facts
@@ -42,7 +41,7 @@ def meeting(model: Model, questions: Sequence[Question]) -> Model:
     facts = model.facts.with_entities(
         end for head, _, tail in questions for end in (head, tail) if end is not None
     )
-    return model if facts is model.facts else model.facing(Index(facts))
+    return model if facts is model.facts else model.through(model.panel.facing(Index(facts)))
 
 
 def predict(model: Model, questions: Sequence[Question], top: int) -> list[Prediction]:
@@ -70,7 +69,7 @@ def predict(model: Model, questions: Sequence[Question], top: int) -> list[Predi
         if facts.keys[row[0]] not in seen
     }
     for relation in np.unique(triples[:, 1]).tolist():
-        veto = find_veto(model.schema, relation)
+        veto = model.veto(relation)
         for row in np.flatnonzero((triples[:, 1] == relation) & (veto.cause[triples[:, 0]] >= 0)):
             confidence[row] *= VETOED
             if not backwards[row]:

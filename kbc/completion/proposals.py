@@ -9,8 +9,7 @@ import numpy as np
 from kbc import progress
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
-from kbc.completion.thresholds import held_out_threshold, threshold_on_gaps
-from kbc.completion.veto import find_veto
+from kbc.completion.thresholds import Thresholds
 from kbc.facts import Array, Triple
 from kbc.records import Proposal, Proposed, RelationOutcome
 
@@ -49,11 +48,12 @@ def propose(
     for candidate in _consistent(model, candidates, standing):
         by_relation[candidate.relation].append(candidate)
 
-    held_out = _HeldOut(model)
+    thresholds = Thresholds(model)
     passed, guesses, outcomes = [], [], []
     for relation in relations:
         found = by_relation[relation]
-        cut = min_confidence if min_confidence is not None else held_out.threshold(relation, found, precision)
+        on_gaps = np.array([c.confidence for c in found if c.empty_slot])
+        cut = min_confidence if min_confidence is not None else thresholds.of(relation, on_gaps, precision)
         # Additions to a list have no held-out precision to bound, so each must reach the target alone.
         for_lists = (
             cut if min_confidence is not None else max(cut or 0, precision) if model.calibrated else None
@@ -79,36 +79,12 @@ def propose(
     )
 
 
-class _HeldOut:
-    """What would have been proposed for the masked gaps."""
-
-    def __init__(self, model: Model) -> None:
-        lessons, self.calibrated = model.all_lessons, model.calibrated
-        forwards = lessons.relations < len(model.facts.relations)
-        proposable = lessons.leading | ~model.schema.single_valued[lessons.relations]
-        self.lessons = lessons = lessons.where(lessons.empty_slot & forwards & proposable)
-        self.confidence = model.calibration.confidence(lessons.inputs, lessons.relations, lessons.empty_slot)
-
-    def threshold(self, relation: int, found: list[Candidate], precision: float) -> float | None:
-        cut = (
-            held_out_threshold(self.lessons, self.confidence, relation, precision)
-            if self.calibrated
-            else None
-        )
-        return cut and threshold_on_gaps(
-            np.array([c.confidence for c in found if c.empty_slot]), cut, precision
-        )
-
-
 def _gaps(model: Model, relation: int) -> tuple[Array, tuple[int, int]]:
     """The subjects to ask about; and how many lack the relation and may have it, and how many may not."""
-    index, bulk = model.panel.index, model.facts.bulk
-    filled = index.counts(relation) > 0
-    filled[bulk[bulk[:, 1] == relation, 0]] = True
-    lacking, vetoed = (index.degree > 0) & ~filled, find_veto(model.schema, relation).cause >= 0
-    asked = (lacking & ~vetoed) | (filled & ~model.schema.single_valued[relation])
+    index, (empty, applies) = model.panel.index, model.gaps(relation)
+    asked = (empty & applies) | ((index.counts(relation) > 0) & ~model.schema.single_valued[relation])
     described = np.bincount(index.triples[:, 0], minlength=index.entities) > 0
-    return np.flatnonzero(asked), (int((lacking & ~vetoed).sum()), int((lacking & vetoed & described).sum()))
+    return np.flatnonzero(asked), (int((empty & applies).sum()), int((empty & ~applies & described).sum()))
 
 
 def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> list[Candidate]:

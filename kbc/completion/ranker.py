@@ -16,7 +16,8 @@ from kbc.evidence.hearing import Answers, Hearing
 from kbc.evidence.kernels import kernel
 from kbc.facts import Array
 
-SHORTLIST = 24
+SHORTEST, LONGEST = 4, 24  # shortlist
+HOPELESS = 6  # log-odds behind the sifter's favourite
 FOLDS = 3
 SIFTER_ROWS = 500_000
 FEWEST_QUESTIONS = 60  # below this the trees would learn noise, and the witnesses' verdicts are just added up
@@ -44,11 +45,16 @@ class Ranker:
         lesson = self._lesson(sample, right[sifted[hearing.question]], hidden[sifted], given[sifted])
         self.sifter = _boost(lesson, None, {"num_leaves": 15, "learning_rate": 0.3, "seed": seed}, 40)
         sifter_scores = self._predict([self.sifter], hearing, given)
-        keep = hearing.places(sifter_scores) < SHORTLIST
+        keep = _shortlisted(hearing, sifter_scores)
         short, right = hearing.rows(keep), right[keep]
         fold = _folds(hearing.subjects)
         leaves = int(np.clip(np.sqrt(taught.sum()) / 4, 4, 48))
-        options = {"num_leaves": leaves, "learning_rate": 0.1, "feature_fraction": 0.3, "seed": seed}
+        options = {
+            "num_leaves": leaves,
+            "learning_rate": 0.1 if len(right) > 600_000 else 0.15,
+            "feature_fraction": 0.3,
+            "seed": seed,
+        }
         self.judges = []
         for held in progress.track("Weighing the witnesses", [fold == k for k in range(FOLDS)]):
             train, check = (
@@ -66,7 +72,7 @@ class Ranker:
         if self.sifter is None:
             return self._predict([], hearing, flags)
         sifter_scores = self._predict([self.sifter], hearing, flags)
-        keep = (hearing.places(sifter_scores) < SHORTLIST) | hearing.required
+        keep = _shortlisted(hearing, sifter_scores)
         short = hearing.rows(keep)
         judged = self._out_of_fold(short, flags) if taught else self._predict(self.judges, short, flags)
         return _merge(hearing, keep, judged, sifter_scores)
@@ -111,11 +117,7 @@ class Ranker:
         scores, block = [np.empty(0)], hearing.sizes.cumsum() // 200_000
         for part in (block == b for b in np.unique(block)):
             rows = self._rows(hearing.questions(part), given[part])
-            votes = [
-                booster.predict(rows, num_threads=torch.get_num_threads())
-                for booster in boosters
-                if len(rows)
-            ]
+            votes = [booster.predict(rows, num_threads=_threads(rows)) for booster in boosters if len(rows)]
             scores.append(self._prior(rows) + (np.mean(votes, axis=0) if votes else 0))
         return np.concatenate(scores)
 
@@ -160,7 +162,7 @@ def _boost(train: _Lesson, check: _Lesson | None, options: dict[str, float], tre
         "feature_pre_filter": False,
         "deterministic": True,
         "force_col_wise": True,
-        "num_threads": torch.get_num_threads(),
+        "num_threads": _threads(train.rows),
         "verbose": -1,
     }
     relation = [train.rows.shape[1] - 1]
@@ -174,8 +176,18 @@ def _boost(train: _Lesson, check: _Lesson | None, options: dict[str, float], tre
         trees,
         valid_sets=[held_out],
         feval=lambda scores, _: ("loss", check.loss(scores)[0], False),
-        callbacks=[lightgbm.early_stopping(15, verbose=False)],
+        callbacks=[lightgbm.early_stopping(10, verbose=False)],
     )
+
+
+def _shortlisted(hearing: Hearing, scores: Array) -> Array:
+    places, behind = hearing.places(scores), hearing.highest(scores)[hearing.question] - scores
+    return (places < SHORTEST) | ((places < LONGEST) & (behind < HOPELESS)) | hearing.required
+
+
+def _threads(rows: Array) -> int:
+    """On few rows, threads spend more time waiting for each other than they save."""
+    return torch.get_num_threads() if len(rows) > 30_000 else 1
 
 
 def _folds(subjects: Array) -> Array:
@@ -189,7 +201,7 @@ def _merge(answers: Answers, shortlisted: Array, judged: Array, sifted: Array) -
     lowest = -answers.highest(-scores)
     best_left = answers.highest(np.where(shortlisted, -np.inf, sifted))
     left = answers.question[~shortlisted]
-    scores[~shortlisted] = sifted[~shortlisted] - best_left[left] + lowest[left] - 0.1
+    scores[~shortlisted] = sifted[~shortlisted] + np.minimum(0, lowest[left] - 0.1 - best_left[left])
     return scores
 
 

@@ -3,36 +3,62 @@
 import numpy as np
 from scipy.special import betaincinv
 
-from kbc.completion.calibration import Lessons
+from kbc.completion.absence import chance_absent
+from kbc.completion.model import Model
 from kbc.facts import Array
 
 CUTS = np.round(np.arange(0.5, 0.9951, 0.005), 3)
 RISK = 0.1  # that the held-out precision is really below its lower bound
-BORROWED = 30  # entities' worth of evidence from the other relations, at most
+BORROWED = 30  # entities' worth of evidence, up to which the other relations fill in
 
 
-def held_out_threshold(lessons: Lessons, confidence: Array, relation: int, precision: float) -> float | None:
-    """Counts entities, not masks: a question asked in three masks counts once."""
-    own, weight = lessons.relations == relation, 1 / lessons.repeats
+class Thresholds:
+    """From what would have been proposed for the masked gaps."""
 
-    def above_each_cut(rows: Array) -> Array:
-        passed = np.searchsorted(CUTS, confidence[rows], side="right")
-        return np.bincount(passed, weight[rows], len(CUTS) + 1)[::-1].cumsum()[::-1][1:]
+    def __init__(self, model: Model) -> None:
+        self.model, lessons = model, model.all_lessons
+        forwards = lessons.relations < len(model.facts.relations)
+        proposable = lessons.leading | ~model.schema.single_valued[lessons.relations]
+        self.lessons = lessons = lessons.where(lessons.empty_slot & forwards & proposable)
+        self.confidence = model.calibration.confidence(lessons.inputs, lessons.relations, lessons.empty_slot)
+        leader = np.maximum.accumulate(np.arange(len(lessons.leading)) * lessons.leading)
+        self.ratios = model.calibration.absence.ratios(lessons.inputs, lessons.relations, lessons.degree)[
+            leader
+        ]
 
-    right, wrong = above_each_cut(own & lessons.right), above_each_cut(own & ~lessons.right)
-    others_right, others_wrong = above_each_cut(~own & lessons.right), above_each_cut(~own & ~lessons.right)
-    borrowed = np.minimum(1, np.maximum(BORROWED - right - wrong, 0) / (others_right + others_wrong + 1e-9))
-    bound = betaincinv(right + borrowed * others_right + 0.5, wrong + borrowed * others_wrong + 0.5, RISK)
-    return next(iter(CUTS[bound >= precision].tolist()), None)
+    def of(self, relation: int, confidences: Array, precision: float) -> float | None:
+        """`confidences` are those of the real gaps' candidates.
 
+        Real gaps can be harder on the whole than held-out ones, even when each confidence is true, so their own
+        mean has to reach the target too.
+        """
+        if not self.model.calibrated:
+            return None
+        for cut in CUTS[self._lower_bounds(relation) >= precision].tolist():
+            passed = confidences[confidences >= cut]
+            if not len(passed) or passed.mean() >= precision:
+                return cut
+        return None
 
-def threshold_on_gaps(confidences: Array, least: float, precision: float) -> float:
-    """Raise the cut until the proposals' own mean confidence reaches the target.
+    def _lower_bounds(self, relation: int) -> Array:
+        """Of the held-out precision above each cut, with as many absent answers as the real gaps have."""
+        lessons, share = self.lessons, self.model.absent_share(relation)
+        passed = np.searchsorted(
+            CUTS, self.confidence * (1 - chance_absent(self.ratios, share)), side="right"
+        )
 
-    Real gaps can be harder on the whole than held-out ones, even when each confidence is true.
-    """
-    for cut in CUTS[least <= CUTS].tolist():
-        passed = confidences[confidences >= cut]
-        if not len(passed) or passed.mean() >= precision:
-            return cut
-    return 1.0
+        def counts(rows: Array) -> Array:
+            ordinary, absent = (
+                lessons.weight[rows & lessons.leading & kind].sum()
+                for kind in (~lessons.absent, lessons.absent)
+            )
+            weight = lessons.weight * np.where(lessons.absent, share * ordinary / max(absent, 1), 1 - share)
+            tallies = [
+                np.bincount(passed, weight * (rows & verdict), len(CUTS) + 1)
+                for verdict in (lessons.right, ~lessons.right)
+            ]
+            return np.cumsum(np.array(tallies)[:, ::-1], axis=1)[:, ::-1][:, 1:]
+
+        own, others = counts(lessons.relations == relation), counts(lessons.relations != relation)
+        borrowed = np.minimum(1, (BORROWED - own.sum(axis=0)).clip(min=0) / (others.sum(axis=0) + 1e-9))
+        return betaincinv(*(own + borrowed * others + 0.5), RISK)

@@ -11,6 +11,7 @@ from scipy.special import pdtr
 
 from kbc.completion.schema import Schema
 from kbc.completion.spellings import habitual_ending
+from kbc.evidence.index import Index
 from kbc.evidence.traits import Traits
 from kbc.facts import Array
 
@@ -34,8 +35,8 @@ class Veto:
         self.reasons.append(reason)
 
 
-def find_veto(schema: Schema, relation: int) -> Veto:
-    index, name = schema.index, schema.index.facts.relations[relation]
+def find_veto(index: Index, schema: Schema, relation: int) -> Veto:
+    name = index.facts.relations[relation]
     veto, forwards = Veto(np.full(index.entities, -1), []), index.relations // 2
     subjects, answers = index.pairs(relation)
     has = np.zeros(index.entities, bool)
@@ -54,7 +55,7 @@ def find_veto(schema: Schema, relation: int) -> Veto:
 
     _veto_by_traits(veto, index.traits, index.traits.kinds != 1, has, expected, name)
     _veto_by_traits(veto, index.names.traits, index.names.traits.kinds == 0, has, expected, name)
-    _veto_by_level(veto, schema, relation, has)
+    _veto_by_level(veto, index, schema, relation, has)
     veto.cause[has] = -1
     return veto
 
@@ -69,9 +70,9 @@ def _veto_by_traits(
         veto.add(traits.having(trait), f"{group} have {name}, where {due[trait]:.0f} would be expected")
 
 
-def _veto_by_level(veto: Veto, schema: Schema, relation: int, has: Array) -> None:
+def _veto_by_level(veto: Veto, index: Index, schema: Schema, relation: int, has: Array) -> None:
     """What is itself a value of this relation or of a coarser one. Such groups are often too small to test."""
-    index, names = schema.index, schema.index.facts.relations
+    names = index.facts.relations
     together = np.unique(index.roles[np.flatnonzero(has)].indices)
     for other in together[together < len(names)].tolist():
         dependency = schema.dependency(relation, other)

@@ -1,10 +1,39 @@
 """Triple classification with a threshold for each relation (section 3.3 of the NTN paper)."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from kbc.evaluation.splits import Split
 from kbc.facts import Array, Facts
 
 TRIES = 20
+
+Judge = Callable[[Array, bool], Array]  # triples, and whether they are the validation set's -> scores
+Verdicts = tuple[Array, Array]  # for each classified triple: its relation, and whether it was judged right
+
+
+def examine(judge: Judge, split: Split, seed: int) -> list[Verdicts]:
+    """Against the usual wrong triples, and against other values of the same relation."""
+    rng, sittings = np.random.default_rng(seed), []
+    for validation, right, given in (
+        (True, split.valid, split.valid_wrong),
+        (False, split.test, split.test_wrong),
+    ):
+        drawn = [
+            corrupt(split.train, right, split.true, same_relation, rng) for same_relation in (False, True)
+        ]
+        usual, hard = ((right[wrong[:, 2] >= 0], wrong[wrong[:, 2] >= 0]) for wrong in drawn)
+        exams = [usual if given is None else (right, given), hard]
+        triples = np.concatenate([part for exam in exams for part in exam])
+        labels = np.repeat([True, False] * 2, [len(part) for exam in exams for part in exam])
+        scores = judge(triples, validation) if len(triples) else np.empty(0)
+        parts = (np.split(column, [sum(map(len, exams[0]))]) for column in (triples[:, 1], scores, labels))
+        sittings.append(list(zip(*parts, strict=True)))
+    return [
+        (relations, classify(*valid, relations, scores) == labels)
+        for valid, (relations, scores, labels) in zip(*sittings, strict=True)
+    ]
 
 
 def corrupt(

@@ -1,11 +1,10 @@
 """What is measured: the model, and the most-frequent-value baseline beside it."""
 
-from typing import Protocol
-
 import numpy as np
 
 from kbc.completion.model import Model
 from kbc.completion.practice import questions_of
+from kbc.evidence.embeddings import EmbeddingWitness
 from kbc.evidence.hearing import Scored
 from kbc.evidence.index import Index
 from kbc.facts import Array
@@ -14,23 +13,26 @@ COMMONEST = 200
 REQUIRED = 6  # candidates named in one question
 
 
-class Contestant(Protocol):
-    def answer(self, questions: Array) -> Scored: ...
-
-    def judge(self, triples: Array, validation: bool, either_end: bool) -> Array:
-        """A score for each triple. `either_end` says that heads may be the wrong part too."""
-
-
 class Fitted:
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    """`either_end` says that a wrong triple's head may be the wrong part, so both directions are asked."""
+
+    def __init__(self, model: Model, either_end: bool) -> None:
+        self.model, self.either_end = model, either_end
 
     def answer(self, questions: Array) -> Scored:
         return self.model.ask(questions, given=True)
 
-    def judge(self, triples: Array, validation: bool, either_end: bool) -> Array:
-        facts, lone = self.model.facts, self.model.panel.settings.model != "ensemble"
-        edges = facts.both_ways(triples) if either_end else triples
+    def judge(self, triples: Array, validation: bool) -> Array:
+        edges = self.model.facts.both_ways(triples) if self.either_end else triples
+        witness, *others = self.model.panel.witnesses
+        if not others and isinstance(witness, EmbeddingWitness):
+            scores = witness.score_edges(edges)  # the paper thresholds a model's own score
+        else:
+            scores = self._log_shares(edges, validation)
+        return scores.reshape(-1, len(triples)).sum(axis=0)
+
+    def _log_shares(self, edges: Array, validation: bool) -> Array:
+        """Edges of one question are asked together."""
         distinct, position = np.unique(edges[:, [1, 0, 2]], axis=0, return_inverse=True)
         distinct = distinct[:, [1, 0, 2]]
         question = questions_of(distinct)[1]
@@ -39,13 +41,10 @@ class Fitted:
         asked = np.full((row[-1] + 1, 2 + REQUIRED), -1)
         asked[row, :2], asked[row, 2 + column] = distinct[:, :2], distinct[:, 2]
         scored = self.model.ask(asked, given=True, taught=validation)
-        scores = scored.scores
-        if not lone:  # the paper thresholds a lone model's own score
-            scores = scores - np.log1p(scored.total(np.exp(scores)))[scored.question]
+        shares = scored.scores - np.log1p(scored.total(np.exp(scored.scores)))[scored.question]
         keys = (scored.question << 32) + scored.candidates
         order = np.argsort(keys)
-        found = scores[order[np.searchsorted(keys[order], (row << 32) + distinct[:, 2])]]
-        return found[position].reshape(-1, len(triples)).sum(axis=0)
+        return shares[order[np.searchsorted(keys[order], (row << 32) + distinct[:, 2])]][position]
 
 
 class MostFrequent:
@@ -68,5 +67,5 @@ class MostFrequent:
             )
         return Scored.join(parts)
 
-    def judge(self, triples: Array, validation: bool, either_end: bool) -> Array:
+    def judge(self, triples: Array, validation: bool) -> Array:
         return self.index.roles[triples[:, 2], triples[:, 1] + self.index.relations // 2]

@@ -7,16 +7,14 @@ import numpy as np
 
 from kbc.completion.model import Model
 from kbc.completion.practice import questions_of
-from kbc.evaluation.classification import classify, corrupt
-from kbc.evaluation.contestants import Contestant, Fitted, MostFrequent
+from kbc.evaluation.classification import Verdicts, examine
+from kbc.evaluation.contestants import Fitted, MostFrequent
 from kbc.evaluation.ranking import filtered_ranks
 from kbc.evaluation.report import CurvePoint, Evaluation, Metrics, RelationMetrics
 from kbc.evaluation.splits import Split
 from kbc.evidence.hearing import Scored
 from kbc.facts import Array
 from kbc.settings import Settings
-
-Verdicts = tuple[Array, Array]  # for each classified triple: its relation, and whether it was judged right
 
 
 @dataclass(frozen=True)
@@ -49,14 +47,14 @@ def evaluate(split: Split, settings: Settings) -> Evaluation:
     started, facts = time.perf_counter(), split.train
     model = Model.fit(facts, settings, given=split.valid)
     tests, true = facts.both_ways(split.test), facts.both_ways(split.true)
-    questions, exams = questions_of(tests)[0], _exams(split, settings.seed)
+    questions = questions_of(tests)[0]
 
-    def measured(contestant: Contestant) -> tuple[_Results, Scored]:
+    def measured(contestant: Fitted | MostFrequent) -> tuple[_Results, Scored]:
         scored = contestant.answer(questions)
         ranks = filtered_ranks(facts, scored, tests, true).reshape(2, -1)
-        return _Results(split.test[:, 1], ranks, _verdicts(contestant, split, exams)), scored
+        return _Results(split.test[:, 1], ranks, examine(contestant.judge, split, settings.seed)), scored
 
-    results, scored = measured(Fitted(model))
+    results, scored = measured(Fitted(model, either_end=split.test_wrong is not None))
     by_size = np.argsort(-(sizes := np.bincount(split.test[:, 1])), kind="stable")[: np.count_nonzero(sizes)]
     reliability, precision_yield = _curves(model, scored, true)
     return Evaluation(
@@ -71,45 +69,16 @@ def evaluate(split: Split, settings: Settings) -> Evaluation:
     )
 
 
-def _exams(split: Split, seed: int) -> list[list[tuple[Array, Array]]]:
-    """For validation and for test: the true and the wrong triples of the usual exam, and of the harder one."""
-    rng, exams = np.random.default_rng(seed), []
-    for right, given in ((split.valid, split.valid_wrong), (split.test, split.test_wrong)):
-        drawn = [
-            corrupt(split.train, right, split.true, same_relation, rng) for same_relation in (False, True)
-        ]
-        usual, hard = ((right[wrong[:, 2] >= 0], wrong[wrong[:, 2] >= 0]) for wrong in drawn)
-        exams.append([usual if given is None else (right, given), hard])
-    return exams
-
-
-def _verdicts(contestant: Contestant, split: Split, exams: list[list[tuple[Array, Array]]]) -> list[Verdicts]:
-    judged = []
-    for validation, pairs in zip((True, False), exams, strict=True):
-        parts = [np.concatenate(pair) for pair in pairs]
-        triples = np.concatenate(parts)
-        scores = (
-            contestant.judge(triples, validation, split.test_wrong is not None)
-            if len(triples)
-            else np.empty(0)
-        )
-        labels = [np.arange(len(part)) < len(right) for part, (right, _) in zip(parts, pairs, strict=True)]
-        judged.append(
-            list(zip([part[:, 1] for part in parts], np.split(scores, [len(parts[0])]), labels, strict=True))
-        )
-    return [
-        (relations, classify(*valid, relations, scores) == labels)
-        for valid, (relations, scores, labels) in zip(*judged, strict=True)
-    ]
-
-
 def _curves(model: Model, scored: Scored, true: Array) -> tuple[list[CurvePoint], list[CurvePoint]]:
     facts, spellings = model.facts, model.schema.spellings
     empty = (scored.known == 0) & (scored.relations < len(facts.relations))
     scored = scored.questions(empty)
     best = scored.places(scored.scores) == 0
     in_usual_spelling = np.column_stack([true[:, :2], spellings.usual(true[:, 1], true[:, 2])])
-    confidence, right = model.confidence(scored)[best], facts.among(scored.edges[best], in_usual_spelling)
+    confidence, right = (
+        model.confidence(scored, real_gaps=False)[best],
+        facts.among(scored.edges[best], in_usual_spelling),
+    )
     bins = [np.floor(confidence * 10) == k for k in range(10)]
     cuts = [(cut, confidence >= cut) for cut in (np.arange(50) / 50).tolist()]
     return (

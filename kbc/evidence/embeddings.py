@@ -14,18 +14,19 @@ from kbc.models import ntn
 from kbc.models.embedding import Embedding
 from kbc.settings import Settings
 
+LONE_NOMINEES = 500
+DENSE = 16  # facts of the median entity
 CELLS = 1 << 21  # scores held at once
 REFERENCE = 512  # subjects against which a score read backwards is normalised
 
 
 class EmbeddingWitness(Witness):
-    """The paper's models, over vectors built from names."""
+    """NTN in the ensemble; or whichever model is asked alone."""
 
     name = "NTN"
-    features: tuple[str, ...] = ("+probability", "+score", "+score reversed", "+log probability reversed")  # type: ignore[misc]
+    features = ("+probability", "+score", "+score reversed", "+log probability reversed")
     cites_quickly = False
     nominees = 10
-    lone_nominees = 500
 
     @property
     def alone(self) -> bool:
@@ -36,10 +37,9 @@ class EmbeddingWitness(Witness):
 
     def schedule(self) -> tuple[int, int]:
         """Epochs and dimension for this graph."""
-        edges = len(self.index.edges)
-        return int(
-            np.clip((4e6 if self.alone else 3e5) / edges, 10 if self.alone else 2, 40 if self.alone else 15)
-        ), ntn.DIMENSION
+        examples, fewest, most = (6e6, 15, 40) if self.alone else (2e5, 2, 10)
+        examples /= 4 if self.settings.model == "single-layer" else 1  # its epochs cost that much more
+        return int(np.clip(examples / len(self.index.edges), fewest, most)), ntn.DIMENSION
 
     @cached_property
     def embedding(self) -> Embedding:
@@ -80,6 +80,14 @@ class EmbeddingWitness(Witness):
         scorer = self.embedding.scorer
         return scorer.score(subjects, scorer.tensor([relation]), answers)
 
+    def score_edges(self, edges: Array) -> Array:
+        scores = np.empty(len(edges))
+        for relation in np.unique(edges[:, 1]).tolist():
+            own = edges[:, 1] == relation
+            pairs = self._score(self._of(edges[own, 0]), relation, self._of(edges[own, 2])[:, None])
+            scores[own] = pairs[:, 0].cpu().numpy()
+        return scores
+
     def _chunks(self, rows: int, columns: int) -> list[slice]:
         size = max(1, CELLS // max(1, columns * self.embedding.scorer.cost))
         return [slice(start, start + size) for start in range(0, rows, size)]
@@ -91,9 +99,7 @@ class EmbeddingWitness(Witness):
         for chunk in self._chunks(len(subjects), len(pool)):
             scores = self._score(self._of(subjects[chunk]), relation, answers)
             scores[tuple(map(self.embedding.scorer.tensor, known[chunk].nonzero()))] = -1e4
-            best = scores.topk(
-                min(self.lone_nominees if self.alone else self.nominees, len(pool)), sorted=False
-            )
+            best = scores.topk(min(LONE_NOMINEES if self.alone else self.nominees, len(pool)), sorted=False)
             nominees.append(pool[best.indices.cpu().numpy()])
             totals.append(scores.logsumexp(1))
         total = torch.cat(totals)[:, None]
@@ -140,9 +146,9 @@ class ComplExWitness(EmbeddingWitness):
     def schedule(self) -> tuple[int, int]:
         """Where the typical entity has few facts there is little to factorise, and rules do the work."""
         typical = float(np.median(self.index.degree[self.index.degree > 0]))
-        if self.alone:
-            return 25, 256
-        return int(np.clip(typical, 4, 20)), 256 if typical >= 16 else 64
+        if typical < DENSE and not self.alone:
+            return int(np.clip(typical, 4, DENSE)), 64
+        return 20, 512 if len(self.index.triples) > 100_000 else 256
 
     def testify(self, relation: int, subjects: Array) -> Testimony:
         scores = super().testify(relation, subjects)

@@ -1,12 +1,13 @@
 """Votes of the nearest entities that have the relation: 荔枝巢蛾 for 荔枝异形小卷蛾."""
 
-from abc import abstractmethod
+from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array, hstack
 
 from kbc.evidence.index import Index
 from kbc.evidence.kernels import Adjacency, Rows, kernel, sample, settle, slot, span, strongest, tally
-from kbc.evidence.traits import Traits, rows_of
+from kbc.evidence.traits import rows_of
 from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
 from kbc.facts import Array
 
@@ -16,22 +17,25 @@ VOTES = ("+share", "+nearest", "+close share")
 
 
 class Neighbours(Witness):
+    name = "neighbours"
     features = VOTES
     cites_quickly = False
-    likeness: str
 
-    @property
-    @abstractmethod
-    def traits(self) -> Traits: ...
+    @cached_property
+    def profiles(self) -> csr_array:
+        """Names and facts count half each."""
+        return hstack(
+            [self.index.names.traits.weighted, self.index.traits.weighted], format="csr"
+        ) * np.float32(0.5**0.5)
 
     def testify(self, relation: int, subjects: Array) -> Testimony:
-        found = nearest(self.traits, subjects, self.index.holders(relation), NEIGHBOURS)
+        found = nearest(self.profiles, subjects, self.index.holders(relation), NEIGHBOURS)
         return votes_of(self.index, relation, subjects, *found)
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         index = self.index
         (ids,), (cosines,) = nearest(
-            self.traits, np.array([subject], np.int32), index.holders(relation), NEIGHBOURS
+            self.profiles, np.array([subject], np.int32), index.holders(relation), NEIGHBOURS
         )
         voters = [int(entity) for entity in ids[np.argsort(-cosines, kind="stable")] if entity >= 0]
         agreeing = [entity for entity in voters if answer in index.answers(entity, relation)]
@@ -39,33 +43,14 @@ class Neighbours(Witness):
             return []
         names = ", ".join(index.facts.names[entity] for entity in agreeing[:3])
         value = f"{index.facts.relations[relation]} = {index.facts.names[answer]}"
-        text = (
-            f"{len(agreeing)} of the {len(voters)} nearest entities by {self.likeness} have {value}: {names}"
-        )
+        text = f"{len(agreeing)} of the {len(voters)} nearest entities have {value}, such as {names}"
         facts = tuple(index.fact(entity, relation, answer) for entity in agreeing[:3])
         return [Citation(text, 0.8 * len(agreeing) / (len(voters) + 3), facts, len(agreeing), len(voters))]
 
 
-class NameNeighbours(Neighbours):
-    name, likeness = "name neighbours", "name"
-
-    @property
-    def traits(self) -> Traits:
-        return self.index.names.traits
-
-
-class FactNeighbours(Neighbours):
-    name, likeness = "fact neighbours", "facts"
-
-    @property
-    def traits(self) -> Traits:
-        return self.index.traits
-
-
-def nearest(traits: Traits, subjects: Array, among: Array, count: int) -> tuple[Array, Array]:
+def nearest(profiles: csr_array, subjects: Array, among: Array, count: int) -> tuple[Array, Array]:
     """For each subject, the most similar other entities [B, count] and their cosines."""
-    asked = traits.weighted[subjects]
-    postings = traits.weighted[among].T.tocsr()
+    asked, postings = profiles[subjects], profiles[among].T.tocsr()
     return _nearest(subjects, rows_of(asked), asked.data, rows_of(postings), postings.data, among, count)
 
 

@@ -10,7 +10,7 @@ from kbc.evidence.hearing import Answers, Hearing
 from kbc.evidence.index import Index
 from kbc.evidence.kernels import kernel
 from kbc.evidence.name_overlap import NameOverlap
-from kbc.evidence.neighbours import FactNeighbours, NameNeighbours
+from kbc.evidence.neighbours import Neighbours
 from kbc.evidence.paths import PathRules
 from kbc.evidence.structure import Structure
 from kbc.evidence.trait_rules import NameRules, ValueRules
@@ -28,8 +28,7 @@ ENSEMBLE: list[type[Witness]] = [
     ValueRules,
     NameRules,
     NameOverlap,
-    NameNeighbours,
-    FactNeighbours,
+    Neighbours,
     Structure,
 ]
 BATCH = 768

@@ -15,8 +15,19 @@ from kbc.facts import Array
 UNSEEN = 3  # confidence = right / (cases + UNSEEN)
 NOMINEES = 25
 MOST_ANSWERS = 100
-COUNTED = ("+best", "+second", "+sum", "cases", "+lift", "unopposed", "+kind 1", "+kind 2", "+kind 3")
-BEST, SUM, CASES, LIFT, UNOPPOSED, CHAINS = 0, 2, 3, 4, 5, 6
+COUNTED = (
+    "+best",
+    "+second",
+    "+sum",
+    "cases",
+    "filled",
+    "+lift",
+    "unopposed",
+    "+kind 1",
+    "+kind 2",
+    "+kind 3",
+)
+BEST, SUM, CASES, FILLED, LIFT, UNOPPOSED, CHAINS = 0, 2, 3, 4, 5, 6, 7
 
 
 class TraitRules(Witness):
@@ -42,7 +53,7 @@ class TraitRules(Witness):
         _apply(
             index.adjacency, relation, subjects,
             (asked.indptr.astype(np.int64), local[order].astype(np.int32)), cases[order], self.traits.kinds[needed],
-            rows_of(table), table.data, uses / max(len(holders), 1), ids, values,
+            self.traits.frequency[needed], rows_of(table), table.data, uses / max(len(holders), 1), ids, values,
         )  # fmt: skip
         votes = from_votes(ids, values, index.entities, NOMINEES)
         in_range = np.bincount(shared[np.flatnonzero(uses)].indices, minlength=shared.shape[1])
@@ -101,7 +112,7 @@ class NameRules(TraitRules):
 @kernel
 def _apply(
     graph: Adjacency, relation: int, subjects: Array, asked: Rows, cases: Array, kinds: Array,
-    table: Rows, rights: Array, prior: Array, ids: Array, values: Array,
+    frequency: Array, table: Rows, rights: Array, prior: Array, ids: Array, values: Array,
 ) -> None:  # fmt: skip
     """Each subject's traits come commonest first."""
     scratch = tally(len(prior), values.shape[2])
@@ -123,7 +134,7 @@ def _apply(
                 row = features[slot(slot_of, entity_at, answer)]
                 confidence = right / (cases[j] + UNSEEN)
                 if confidence > row[BEST]:
-                    row[CASES] = cases[j]
+                    row[CASES], row[FILLED] = cases[j], cases[j] / frequency[trait]
                 keep_two_best(row, confidence)
                 row[SUM] += confidence
                 row[LIFT] += np.log(np.float32(1 + right / (10 * prior[answer])))

@@ -13,14 +13,14 @@ from kbc.models.scorer import Batch, Scorer
 
 BATCH = 1024
 SAMPLED = 768
-N3 = 0.05
+N3 = 0.007
 INITIAL_SCALE = 1e-3
 
 
 class ComplEx(Scorer):
     """A vector holds its real parts, then its imaginary parts."""
 
-    rate = 0.15
+    rate = 0.2
 
     def __init__(self, entities: EntityVectors, relations: int) -> None:
         super().__init__()

@@ -53,11 +53,12 @@ class Embedding:
         scorer.load_state_dict({name: torch.tensor(x) for name, x in self.weights.items()}, strict=False)
         # L-BFGS is the paper's optimiser; ComplEx is not the paper's model.
         optimiser = "adagrad" if isinstance(scorer, complex.ComplEx) else self.settings.optimiser
-        for _ in progress.track(f"Training {self.settings.model}", range(epochs)):
+        for epoch in progress.track(f"Training {self.settings.model}", range(epochs)):
             lesson = edges
             if fresh is not None:
                 lesson = np.concatenate([fresh, rng.choice(edges, min(REPLAYED * len(fresh), len(edges)))])
-            train_epoch(scorer, scorer.loss, scorer.batches(lesson, edges, rng), scorer.rate, optimiser)
+            rate = scorer.rate * min(1, 2 * (1 - epoch / epochs))  # falling over the second half
+            train_epoch(scorer, scorer.loss, scorer.batches(lesson, edges, rng), rate, optimiser)
         self.weights = {name: values.cpu().numpy() for name, values in scorer.state_dict().items()}
         self.scorer = scorer
 

@@ -12,6 +12,7 @@ from kbc.models.layers import Table
 from kbc.models.scorer import Batch, Scorer
 
 BATCH = 512
+HARD = 1 / 8  # share of the corruptions that are other values of the same relation
 L2 = 1e-4
 
 
@@ -28,7 +29,8 @@ class MarginScorer(Scorer):
         for i in rng.permutation(len(chunks)):
             subjects, relations, answers = chunks[i].T
             # Random entities teach what kind of thing an answer is; other values teach which one.
-            wrong = [rng.choice(pool, self.corruptions // 2) for pool in (entities, values[relations[0]])]
+            hard = round(HARD * self.corruptions)
+            wrong = [rng.choice(entities, self.corruptions - hard), rng.choice(values[relations[0]], hard)]
             yield subjects, relations[:1], answers, np.concatenate(wrong)
 
     def loss(self, *batch: Tensor) -> Tensor:

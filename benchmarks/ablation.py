@@ -1,0 +1,55 @@
+"""The change in validation MRR when the ranker loses one witness's features: ablation.py FOLDER...
+
+The ranker is fitted on the validation questions alone and scored out of fold. Candidates stay the same.
+"""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import torch
+from common import header, row, split_of
+
+from kbc import Settings
+from kbc.completion.practice import ask_about
+from kbc.completion.ranker import Ranker
+from kbc.evaluation.ranking import filtered_ranks
+from kbc.evidence.index import Index
+from kbc.evidence.panel import ENSEMBLE, Panel
+
+
+def ablate(folder):
+    split = split_of(folder)
+    facts, panel = split.train, Panel(Index(split.train), Settings()).learn()
+    practice = ask_about(panel, split.valid, None, 1, np.random.default_rng(0))
+    heard = practice.hearing
+
+    def mrr(without):
+        kept = [i for i, (witness, _) in enumerate(panel.features) if witness != without]
+        hearing = replace(
+            heard, features=heard.features.take(kept, axis=1), top_two=heard.top_two.take(kept, axis=2)
+        )
+        right = practice.is_right(heard.question, heard.candidates)
+        scores = Ranker([panel.features[i] for i in kept]).fit(
+            hearing, right, practice.hidden, practice.given, 0
+        )
+        return np.mean(
+            1
+            / filtered_ranks(
+                facts, heard.scored(scores), facts.both_ways(split.valid), facts.both_ways(split.true)
+            )
+        )
+
+    cores = torch.get_num_threads()
+    with ThreadPoolExecutor(cores, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+        whole, *others = pool.map(mrr, [None, *(witness.name for witness in ENSEMBLE)])
+    torch.set_num_threads(cores)
+    return whole, *(f"{other - whole:+.3f}" for other in others)
+
+
+if __name__ == "__main__":
+    header("data", "all", *(witness.name for witness in ENSEMBLE))
+    for folder in sys.argv[1:]:
+        row(Path(folder).name, *ablate(folder))

@@ -1,0 +1,70 @@
+"""`kbc import` and `kbc propose` on real infoboxes, against an answer key: real_gaps.py FOLDER
+
+The folder holds infobox.tsv and answers.tsv. The key scores the result and is used for nothing else.
+"""
+
+import tempfile
+import time
+from pathlib import Path
+
+import click
+import numpy as np
+from common import header, row
+
+from kbc import KnowledgeBase
+from kbc.commands import options
+from kbc.loaders.triples import Reading
+
+RANKS = "界门纲目科属"
+
+
+def timed(label, work):
+    started = time.perf_counter()
+    result = work()
+    print(f"{label}: {time.perf_counter() - started:.1f} s")
+    return result
+
+
+def above_its_rank(proposal):
+    """Such as a 科 for a name that ends in 目."""
+    rank = (
+        RANKS.find(proposal.relation.removeprefix("亚"))
+        if proposal.relation not in ("种", "亚种", "族")
+        else 5
+    )
+    return 0 <= RANKS.find(proposal.head[-1]) <= rank - (len(proposal.relation) > 1)
+
+
+@click.command()
+@click.argument("folder", type=Path)
+@options.settings()
+def main(folder, settings):
+    key = set(Reading().triples(folder / "answers.tsv"))
+    answered = {fact[:2] for fact in key}
+    with tempfile.TemporaryDirectory() as home, KnowledgeBase(home=home) as base:
+        base.private = True
+        try:
+            base.server.start()
+            timed("import", lambda: base.import_files(folder / "infobox.tsv"))
+            proposals = timed("propose, fitting first", lambda: base.propose(settings=settings)).proposals
+            timed("propose --relation 门, fitted", lambda: base.propose("门", settings=settings))
+            timed("predict, fitted", lambda: base.predict([("云南松", "门", None)], settings=settings))
+            base.accept([p.triple for p in base.proposals("门")[:20]], one_by_one=True)
+            timed("train after 20 reviews", lambda: base.train(settings))
+        finally:
+            base.server.stop()
+    header("relation", "proposed", "checked", "stated", "right")
+    for relation in sorted({relation for _, relation in answered}, key=RANKS.find):
+        own = [p for p in proposals if p.relation == relation]
+        checked = [(p.confidence, p.triple in key) for p in own if p.triple[:2] in answered]
+        row(relation, len(own), len(checked), *(np.mean(checked, axis=0) if checked else "--"))
+    conifers = {head for head, _, tail in key if tail == "裸子植物门"}
+    about_conifers = [p.triple in key for p in proposals if p.relation == "门" and p.head in conifers]
+    print(
+        f"门 of {len(conifers)} conifers and their kin: {sum(about_conifers)} right of {len(about_conifers)} proposed"
+    )
+    print("a rank for a taxon at or above it:", [" ".join(p.triple) for p in proposals if above_its_rank(p)])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""Neo4j Browser itself, in headless Chromium. Set KBC_SCREENSHOT to keep the picture."""
+
+import os
+import shutil
+from urllib.parse import urlsplit
+
+import pytest
+from graphs import write_proposals
+from playwright.sync_api import expect, sync_playwright
+
+from kbc.cypher.browser import STYLE
+
+CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+# Nothing but loopback resolves, so a request that should not be made is recorded here and goes nowhere.
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-quic",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+
+pytestmark = pytest.mark.skipif(not CHROMIUM and not os.environ.get("CI"), reason="Chromium is not installed")
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        page = browser.new_page(viewport={"width": 1200, "height": 760})
+        page.set_default_timeout(60_000)
+        yield page
+        browser.close()
+
+
+def show_proposals(page, login):
+    """Follow the link, log in and run its query. Returns the proposals' arrows and the hosts contacted."""
+    hosts = set()
+
+    def ended(request):
+        # Chromium reports a request that the page's security policy stopped before it was sent.
+        if request.failure != "csp" and not request.url.startswith(("data:", "blob:")):
+            hosts.add(urlsplit(request.url).hostname)
+
+    page.on("requestfinished", ended)
+    page.on("requestfailed", ended)
+    page.on("websocket", lambda connection: hosts.add(urlsplit(connection.url).hostname))
+    page.goto(login["url"])
+    page.get_by_test_id("password").fill(login["password"])
+    page.get_by_test_id("connect").click()
+    expect(page.get_by_test_id("frameCommand").first).to_contain_text(":style", timeout=60_000)
+    page.get_by_test_id("editor-Run").click()
+    arrows = page.locator(f"g.relationship:has(path[fill='{STYLE['relationship.PROPOSED']['color']}'])")
+    arrows.first.wait_for(state="attached")
+    return arrows, hosts
+
+
+def test_browser_shows_the_demos_proposals_and_calls_nobody(demo, kbc, page):
+    arrows, hosts = show_proposals(page, kbc("--demo", "browse", "--relation", "目", "--json"))
+    expect(arrows).to_have_count(25)
+    assert all(caption.startswith("目") for caption in arrows.locator("text").all_text_contents())
+    if picture := os.environ.get("KBC_SCREENSHOT"):
+        page.get_by_test_id("frame").first.get_by_title("Fullscreen").click()
+        page.wait_for_timeout(3000)
+        page.screenshot(path=picture)
+    assert hosts == {"127.0.0.1"}
+
+
+def test_an_awkward_relation_survives_the_link(base, kbc, tsv, page):
+    relation = "a&b #1 'c' 100% \\u0027+="
+    base.import_files(tsv([("x", relation, "y"), ("z", "other", "y")]))
+    write_proposals(base, [("z", relation, "y"), ("x", "other", "y")])
+    expect(show_proposals(page, kbc("browse", "--relation", relation, "--json"))[0]).to_have_count(1)
