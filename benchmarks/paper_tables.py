@@ -36,8 +36,7 @@ def accuracies(folder, settings):
     model = EmbeddingWitness(index, settings, {})
     model.learn(None)
     return [
-        right.mean()
-        for _, right in examine(lambda triples, _: model.score_edges(triples), split, settings.seed)
+        right.mean() for _, right in examine(lambda triples: model.score_edges(triples)[:, None], split, settings.seed)
     ]
 
 
@@ -48,16 +47,13 @@ def main(corpus, *folders):
         vectors = {unit: Path(scratch, f"{unit}.vec") for unit in UNITS}
         list(pool.map(pretrain, [corpus] * 2, vectors, vectors.values()))
         starts = [
-            {"unit": unit, "vectors": vectors[unit] if ready else None}
-            for unit, ready in product(UNITS, (False, True))
+            {"unit": unit, "vectors": vectors[unit] if ready else None} for unit, ready in product(UNITS, (False, True))
         ]
         models = {"single-layer": starts, "ntn": starts, "rescal": [{"unit": "entity"}]}
         header("data", "model", "word, random", "word, pre-trained", "char, random", "char, pre-trained")
         for folder, (model, variants) in product(folders, models.items()):
             runs = [Settings(model=model, seed=seed, **variant) for variant in variants for seed in SEEDS]
-            results = np.reshape(
-                list(pool.map(accuracies, [folder] * len(runs), runs)), (len(variants), len(SEEDS), 2)
-            )
+            results = np.reshape(list(pool.map(accuracies, [folder] * len(runs), runs)), (len(variants), len(SEEDS), 2))
             row(
                 Path(folder).name,
                 model,

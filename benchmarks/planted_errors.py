@@ -26,9 +26,7 @@ def main(folder):
     ).suspects
     found = sum((s.head, s.relation, s.tail) in planted.values() for s in suspects)
     repaired = sum((s.head, s.relation, s.instead) in planted for s in suspects)
-    print(
-        f"found {found}, {repaired} with the right value, in {time.perf_counter() - started:.0f} s with the fit"
-    )
+    print(f"found {found}, {repaired} with the right value, in {time.perf_counter() - started:.0f} s with the fit")
 
 
 if __name__ == "__main__":

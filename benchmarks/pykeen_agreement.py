@@ -22,20 +22,12 @@ def main(folder):
     model = MarginalDistributionBaseline(
         CoreTriplesFactory.create(train, len(facts.keys), relations), entity_margin=False
     )
-    theirs = RankBasedEvaluator().evaluate(
-        model, test, 256, additional_filter_triples=[train, valid], use_tqdm=False
-    )
+    theirs = RankBasedEvaluator().evaluate(model, test, 256, additional_filter_triples=[train, valid], use_tqdm=False)
     questions = questions_of(facts.both_ways(split.test))[0]
-    tails, heads = (
-        torch.as_tensor(questions[(questions[:, 1] >= relations) == side]) for side in (False, True)
-    )
-    dense = torch.cat(
-        [model.predict_t(tails), model.predict_h(heads.flip(1) - torch.tensor([relations, 0]))]
-    ).numpy()
+    tails, heads = (torch.as_tensor(questions[(questions[:, 1] >= relations) == side]) for side in (False, True))
+    dense = torch.cat([model.predict_t(tails), model.predict_h(heads.flip(1) - torch.tensor([relations, 0]))]).numpy()
     listed = dense > 0
-    scored = Scored(
-        *questions.T, *np.zeros((2, len(questions))), listed.sum(1), np.nonzero(listed)[1], dense[listed]
-    )
+    scored = Scored(*questions.T, *np.zeros((2, len(questions))), listed.sum(1), np.nonzero(listed)[1], dense[listed])
     ranks = filtered_ranks(facts, scored, facts.both_ways(split.test), facts.both_ways(split.true))
     ours = {
         "arithmetic_mean_rank": ranks.mean(),

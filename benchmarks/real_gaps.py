@@ -3,35 +3,21 @@
 The folder holds infobox.tsv and answers.tsv. The key scores the result and is used for nothing else.
 """
 
-import tempfile
-import time
 from pathlib import Path
 
 import click
 import numpy as np
-from common import header, row
+from common import header, private_base, row, timed
 
-from kbc import KnowledgeBase
 from kbc.commands import options
 from kbc.loaders.triples import Reading
 
 RANKS = "界门纲目科属"
 
 
-def timed(label, work):
-    started = time.perf_counter()
-    result = work()
-    print(f"{label}: {time.perf_counter() - started:.1f} s")
-    return result
-
-
 def above_its_rank(proposal):
     """Such as a 科 for a name that ends in 目."""
-    rank = (
-        RANKS.find(proposal.relation.removeprefix("亚"))
-        if proposal.relation not in ("种", "亚种", "族")
-        else 5
-    )
+    rank = RANKS.find(proposal.relation.removeprefix("亚")) if proposal.relation not in ("种", "亚种", "族") else 5
     return 0 <= RANKS.find(proposal.head[-1]) <= rank - (len(proposal.relation) > 1)
 
 
@@ -41,18 +27,11 @@ def above_its_rank(proposal):
 def main(folder, settings):
     key = set(Reading().triples(folder / "answers.tsv"))
     answered = {fact[:2] for fact in key}
-    with tempfile.TemporaryDirectory() as home, KnowledgeBase(home=home) as base:
-        base.private = True
-        try:
-            base.server.start()
-            timed("import", lambda: base.import_files(folder / "infobox.tsv"))
-            proposals = timed("propose, fitting first", lambda: base.propose(settings=settings)).proposals
-            timed("propose --relation 门, fitted", lambda: base.propose("门", settings=settings))
-            timed("predict, fitted", lambda: base.predict([("云南松", "门", None)], settings=settings))
-            base.accept([p.triple for p in base.proposals("门")[:20]], one_by_one=True)
-            timed("train after 20 reviews", lambda: base.train(settings))
-        finally:
-            base.server.stop()
+    with private_base() as base:
+        timed("import", lambda: base.import_files(folder / "infobox.tsv"))
+        proposals = timed("propose, fitting first", lambda: base.propose(settings=settings)).proposals
+        timed("propose --relation 门, fitted", lambda: base.propose("门", settings=settings))
+        timed("predict, fitted", lambda: base.predict([("云南松", "门", None)], settings=settings))
     header("relation", "proposed", "checked", "stated", "right")
     for relation in sorted({relation for _, relation in answered}, key=RANKS.find):
         own = [p for p in proposals if p.relation == relation]

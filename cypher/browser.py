@@ -30,14 +30,13 @@ STYLE = {
 
 def saved_queries() -> dict[str, str]:
     folder = files("kbc.cypher").joinpath("queries")
-    return {
-        file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=lambda file: file.name)
-    }
+    return {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=lambda file: file.name)}
 
 
 def best_proposals(relations: Sequence[str] = ()) -> str:
     only = f" WHERE p.relation IN [{', '.join(map(literal, relations))}]" if relations else ""
-    return f"MATCH (h)-[p:PROPOSED {{kbc_kind: 'proposal'}}]->(t){only} RETURN h, p, t ORDER BY p.confidence DESC LIMIT 25"
+    match = "MATCH (h)-[p:PROPOSED {kbc_kind: 'proposal'}]->(t)"
+    return f"{match}{only} RETURN h, p, t ORDER BY p.confidence DESC LIMIT 25"
 
 
 def link(browser: str, bolt: str, user: str, query: str) -> str:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -88,6 +88,10 @@ class Facts:
         """Rows of (subject, directed relation, answer). Of R relations, r + R is r read backwards."""
         backwards = rows[:, ::-1] + np.array([0, len(self.relations), 0], rows.dtype)
         return np.concatenate([rows, backwards])
+
+    def same_as(self, other: "Facts") -> bool:
+        pairs = ((getattr(self, part.name), getattr(other, part.name)) for part in fields(self))
+        return all(mine == theirs if isinstance(mine, list) else np.array_equal(mine, theirs) for mine, theirs in pairs)
 
     def with_entities(self, keys: Iterable[str]) -> "Facts":
         """Append entities that have no facts yet. Existing ids stay."""

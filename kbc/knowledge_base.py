@@ -90,9 +90,7 @@ class KnowledgeBase:
         with progress.stage("Reading files"):
             if names:
                 source.read_names(Path(names))
-            facts = Facts.from_triples(
-                chain.from_iterable(source.triples(Path(path)) for path in paths), source.names
-            )
+            facts = Facts.from_triples(chain.from_iterable(source.triples(Path(path)) for path in paths), source.names)
         if dry_run:
             run, added = None, len(importing.new_facts(self.graph, facts)[0])
         else:
@@ -104,9 +102,7 @@ class KnowledgeBase:
         facts, proposed = sum(r.facts for r in relations), sum(r.proposals for r in relations)
         ages = [time.time() - file.stat().st_mtime for file in self._models.glob("*.npz")]
         step = "kbc review" if proposed else "kbc propose" if facts else "kbc import FILE"
-        return records.Status(
-            self.graph.address, entities, facts, proposed, relations, min(ages, default=None), step
-        )
+        return records.Status(self.graph.address, entities, facts, proposed, relations, min(ages, default=None), step)
 
     def train(self, settings: Settings = DEFAULTS, refit: bool = False) -> records.Trained:
         from kbc.completion.cache import fitted
@@ -114,9 +110,7 @@ class KnowledgeBase:
         started, facts = time.perf_counter(), reading.read_facts(self.graph)
         model, how = fitted(facts, settings, self._models, refit)
         seconds = round(time.perf_counter() - started, 1)
-        return records.Trained(
-            settings.model, how, len(facts.triples), seconds, model.panel.vector_coverage()
-        )
+        return records.Trained(settings.model, how, len(facts.triples), seconds, model.panel.vector_coverage())
 
     def propose(
         self,
@@ -134,9 +128,7 @@ class KnowledgeBase:
 
         chosen = list(dict.fromkeys(relations)) or model.facts.relations
         standing = [p.triple for p in proposals.read_proposals(self.graph) if p.relation not in chosen]
-        result = propose(
-            model, [model.facts.relation_id(name) for name in chosen], precision, min_confidence, standing
-        )
+        result = propose(model, [model.facts.relation_id(name) for name in chosen], precision, min_confidence, standing)
         if dry_run:
             return result
         described = asdict(settings) | {
@@ -162,9 +154,7 @@ class KnowledgeBase:
 
         return predict(model, asked, top)
 
-    def explain(
-        self, head: str, relation: str, tail: str, settings: Settings = DEFAULTS
-    ) -> records.Explanation:
+    def explain(self, head: str, relation: str, tail: str, settings: Settings = DEFAULTS) -> records.Explanation:
         model = self._model(settings, [relation])
         from kbc.completion.explanations import explain
 
@@ -203,9 +193,7 @@ class KnowledgeBase:
         from kbc.loaders.benchmark import read_benchmark
 
         if plot and storage.check_new(Path(plot), overwrite).suffix.lower() != ".svg":
-            raise KbcError(
-                f"Plots are SVG, whose text shows in any script. Name the file {Path(plot).stem}.svg."
-            )
+            raise KbcError(f"Plots are SVG, whose text shows in any script. Name the file {Path(plot).stem}.svg.")
         split = (
             Split.of_benchmark(read_benchmark(Path(data)))
             if data
@@ -258,10 +246,7 @@ class KnowledgeBase:
             rows = [vars(proposal) for proposal in self.proposals()]
         elif what == "facts":
             facts, columns = reading.read_facts(self.graph), list(exports.ENDS)
-            whole = [
-                name if key_for(name) == key else key
-                for key, name in zip(facts.keys, facts.names, strict=True)
-            ]
+            whole = [name if key_for(name) == key else key for key, name in zip(facts.keys, facts.names, strict=True)]
             triples = chain(*map(replace(facts, keys=whole).decode, (facts.triples, facts.bulk)))
             rows = [dict(zip(columns, triple, strict=True)) for triple in triples]
         else:

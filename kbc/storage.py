@@ -15,9 +15,7 @@ from kbc.errors import KbcError
 def home() -> Path:
     """The private store and the models."""
     return (
-        Path(os.environ.get("KBC_HOME") or platformdirs.user_data_path("kbc", appauthor=False))
-        .expanduser()
-        .absolute()
+        Path(os.environ.get("KBC_HOME") or platformdirs.user_data_path("kbc", appauthor=False)).expanduser().absolute()
     )
 
 

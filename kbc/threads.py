@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
@@ -23,4 +24,15 @@ def in_threads(description: str, work: Callable[[T], R], items: Sequence[T]) -> 
                 yield result
     finally:
         pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(cores)
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """For many small torch steps: threads gain nothing on them, and crawl when the machine is busy."""
+    cores = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
         torch.set_num_threads(cores)

@@ -19,21 +19,15 @@ class Benchmark:
 def read_benchmark(folder: Path) -> Benchmark:
     reading, parts = Reading(), {}
     for part in (*REQUIRED, "valid_neg", "test_neg"):
-        path = next(
-            (p for suffix in ("tsv", "txt", "csv") if (p := Path(folder, f"{part}.{suffix}")).is_file()), None
-        )
+        path = next((p for suffix in ("tsv", "txt", "csv") if (p := Path(folder, f"{part}.{suffix}")).is_file()), None)
         if path:
             parts[part] = list(reading.triples(path))
         elif part in REQUIRED:
-            raise KbcError(
-                f"{folder} has no {part}.tsv. A benchmark folder holds train.tsv, valid.tsv and test.tsv."
-            )
+            raise KbcError(f"{folder} has no {part}.tsv. A benchmark folder holds train.tsv, valid.tsv and test.tsv.")
     if ("valid_neg" in parts) != ("test_neg" in parts):
         raise KbcError(f"{folder} has only one of valid_neg.tsv and test_neg.tsv. Give both, or neither.")
     if (names := Path(folder, "names.tsv")).is_file():
         reading.read_names(names)
     if reading.skipped:
-        raise KbcError(
-            f"{next(note for note in reading.notes if 'skipped' in note)}. Repair them: each row counts."
-        )
+        raise KbcError(f"{next(note for note in reading.notes if 'skipped' in note)}. Repair them: each row counts.")
     return Benchmark(parts, reading.names)

@@ -30,9 +30,7 @@ class Table:
     filler: str | None = None  # completes rows of two cells to three
 
     @classmethod
-    def read(
-        cls, path: Path, columns: int, encoding: str | None = None, filler: str | None = None
-    ) -> "Table":
+    def read(cls, path: Path, columns: int, encoding: str | None = None, filler: str | None = None) -> "Table":
         """The content decides the separator: the one that splits most rows into enough columns."""
         text = read_text(path, encoding)
         if "\0" in text:

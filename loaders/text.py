@@ -22,13 +22,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
-    matches = from_bytes(
-        read_bytes(path), threshold=math.inf, cp_isolation=[encoding] if encoding else ENCODINGS
-    )
+    matches = from_bytes(read_bytes(path), threshold=math.inf, cp_isolation=[encoding] if encoding else ENCODINGS)
     # Rare characters look like mess, but bytes are not valid UTF-8 by accident.
-    plausible = [
-        match for match in matches if match.chaos <= MOST_MESS or match.encoding == "utf_8" or encoding
-    ]
+    plausible = [match for match in matches if match.chaos <= MOST_MESS or match.encoding == "utf_8" or encoding]
     match = min(plausible, key=lambda match: match.encoding != "utf_8", default=None)
     if match is None:
         raise KbcError(

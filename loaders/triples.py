@@ -12,10 +12,9 @@ from kbc.facts import Triple
 from kbc.loaders.tables import SEPARATORS, SNIFFED_ROWS, Table, from_text_cell
 
 _HEAD = "head h subject s subj source from start entity entity1 e1 name title 实体 实体1 头实体 主体 主语 名称 词条"
-_RELATION = "relation r rel predicate p pred relationship property attribute attributename type 关系 属性 属性名 谓语 谓词"
-_TAIL = (
-    "tail t object o obj target to end value entity2 e2 attributevalue 值 属性值 实体2 尾实体 客体 宾语 取值"
-)
+_RELATION = "relation r rel predicate p pred relationship property attribute attributename type"
+_RELATION += " 关系 属性 属性名 谓语 谓词"
+_TAIL = "tail t object o obj target to end value entity2 e2 attributevalue 值 属性值 实体2 尾实体 客体 宾语 取值"
 TRIPLE_HEADER = [set(words.split()) for words in (_HEAD, _RELATION, _TAIL)]
 NAMES_HEADER = [
     {"id", "key", "entity", "entityid", "编号"},
@@ -52,9 +51,7 @@ class Reading:
     def read_names(self, path: Path) -> None:
         for line, (key, name) in self._records(path, NAMES_HEADER, "id, name"):
             if self.names.setdefault(key, name) != name:
-                raise KbcError(
-                    f"{path}, line {line}: {key} is already named {self.names[key]}. Keep one name an id."
-                )
+                raise KbcError(f"{path}, line {line}: {key} is already named {self.names[key]}. Keep one name an id.")
 
     def _key(self, text: str) -> str:
         key = key_for(text)
@@ -62,9 +59,7 @@ class Reading:
             self.names.setdefault(key, text)
         return key
 
-    def _records(
-        self, path: Path, header: Sequence[set[str]], layout: str
-    ) -> Iterator[tuple[int, list[str]]]:
+    def _records(self, path: Path, header: Sequence[set[str]], layout: str) -> Iterator[tuple[int, list[str]]]:
         table = Table.read(path, 2 if self.open_end else len(header), self.encoding, self.open_end)
         first_line, columns, titles = _layout(table, header, layout)
         width, records, skipped = len(titles) if titles else max(columns) + 1, 0, []
@@ -84,9 +79,7 @@ class Reading:
         if skipped:
             self.skipped += len(skipped)
             lines = ", ".join(map(str, skipped[:10])) + (" ..." if len(skipped) > 10 else "")
-            self.notes.append(
-                f"{path}: skipped {len(skipped):,} rows with a cell missing or too many: line {lines}"
-            )
+            self.notes.append(f"{path}: skipped {len(skipped):,} rows with a cell missing or too many: line {lines}")
 
 
 def key_for(text: str) -> str:
@@ -117,9 +110,7 @@ def _layout(table: Table, header: Sequence[set[str]], layout: str) -> tuple[int,
     return first, list(range(margin, margin + roles)), None
 
 
-def _header_columns(
-    cells: list[str], header: Sequence[set[str]], others: list[list[str]]
-) -> list[int] | None:
+def _header_columns(cells: list[str], header: Sequence[set[str]], others: list[list[str]]) -> list[int] | None:
     words = [_word(cell) for cell in cells]
     found = [[i for i, word in enumerate(words) if word in role] for role in header]
     if len(cells) == len(header) == 3 and sum(map(bool, found)) == 2:
@@ -131,18 +122,14 @@ def _header_columns(
         return None
     # Of several likely columns, as `source` beside `head`, the more exact word wins.
     return [
-        min(columns, key=lambda i: words[i] in {"source", "type", "name", "title", "start", "end"})
-        for columns in found
+        min(columns, key=lambda i: words[i] in {"source", "type", "name", "title", "start", "end"}) for columns in found
     ]
 
 
 def _is_wide_header(cells: list[str], others: list[list[str]], header: Sequence[set[str]]) -> bool:
     """As in 名称, 科, 目: read as triples, each value of the second column would become a relation."""
     return (
-        len(header) == 3
-        and _word(cells[0]) in header[0]
-        and bool(others)
-        and all(row[1] != cells[1] for row in others)
+        len(header) == 3 and _word(cells[0]) in header[0] and bool(others) and all(row[1] != cells[1] for row in others)
     )
 
 

@@ -47,13 +47,13 @@ def snapshot(base):
     nodes = base.graph.read("MATCH (n) RETURN labels(n), properties(n)")
     edges = base.graph.read("MATCH (a)-[e]->(b) RETURN properties(a), type(e), properties(e), properties(b)")
     return sorted(
-        repr([sorted(part.items()) if isinstance(part, dict) else part for part in row])
-        for row in nodes + edges
+        repr([sorted(part.items()) if isinstance(part, dict) else part for part in row]) for row in nodes + edges
     )
 
 
 def stored_facts(base):
-    query = "MATCH (h:Entity)-[f]->(t:Entity) WHERE coalesce(f.kbc_kind, 'accepted') = 'accepted' RETURN h.key, type(f), t.key"
+    query = """MATCH (h:Entity)-[f]->(t:Entity) WHERE coalesce(f.kbc_kind, 'accepted') = 'accepted'
+        RETURN h.key, type(f), t.key"""
     return sorted(map(tuple, base.graph.read(query)))
 
 

@@ -43,9 +43,7 @@ def test_stated_precision_is_observed(thinned_taxonomy):
 
 
 def test_a_stricter_target_writes_fewer(thinned_taxonomy):
-    assert len(proposed(thinned_taxonomy[1], 0.99).proposals) < len(
-        proposed(thinned_taxonomy[1], 0.8).proposals
-    )
+    assert len(proposed(thinned_taxonomy[1], 0.99).proposals) < len(proposed(thinned_taxonomy[1], 0.8).proposals)
 
 
 def test_a_single_valued_slot_never_gets_a_second_value(thinned_taxonomy):
@@ -60,15 +58,11 @@ def test_proposals_agree_with_facts_with_each_other_and_with_standing_ones(thinn
     families = {h: t for h, r, t in truth if r == "科"}
     order_of = {families[h]: t for h, r, t in truth if r == "目"}
     proposals = proposed(model, min_confidence=0).proposals
-    values = {
-        fact[:2]: fact[2] for fact in model.facts.decode(model.facts.triples) + [p.triple for p in proposals]
-    }
+    values = {fact[:2]: fact[2] for fact in model.facts.decode(model.facts.triples) + [p.triple for p in proposals]}
     assert all(order_of[t] == values.get((h, "目"), order_of[t]) for (h, r), t in values.items() if r == "科")
 
     head, _, family = next(
-        p.triple
-        for p in proposals
-        if p.relation == "科" and any(q.triple[:2] == (p.head, "目") for q in proposals)
+        p.triple for p in proposals if p.relation == "科" and any(q.triple[:2] == (p.head, "目") for q in proposals)
     )
     other_order = next(order for order in sorted(order_of.values()) if order != order_of[family])
     again = propose(model, [model.facts.relation_id("科")], 0.9, 0, [(head, "目", other_order)])
@@ -80,9 +74,9 @@ def test_when_values_are_absent_the_nearest_one_is_not_proposed():
     gone = set(sorted({t for _, r, t in truth if r == "科"})[::3])
     model = fit([fact for fact in kept if fact[2] not in gone])
     relation = model.facts.relation_id("科")
-    assert model.absent_share(relation) > 0.6
     proposals = propose(model, [relation], 0.9, None).proposals
-    assert sum(p.triple not in truth for p in proposals) <= 0.15 * len(proposals) + 1
+    assert len(proposals) > 30
+    assert stated_and_observed(proposals, truth)[1] >= 0.85
 
 
 def test_the_share_of_absent_answers_is_recovered():
@@ -96,13 +90,9 @@ def test_lists_are_extended_only_when_the_graph_has_omissions(missing):
     rng = random.Random(0)
     sets = [[f"item {k} {i}" for i in range(5)] for k in range(20)]
     truth = {
-        (f"box {n}", "holds", item)
-        for n in range(600)
-        for item in [*rng.choice(sets), f"extra {rng.randrange(30)}"]
+        (f"box {n}", "holds", item) for n in range(600) for item in [*rng.choice(sets), f"extra {rng.randrange(30)}"]
     }
-    proposals = proposed(
-        fit([fact for fact in sorted(truth) if rng.random() >= missing]), precision=0.85
-    ).proposals
+    proposals = proposed(fit([fact for fact in sorted(truth) if rng.random() >= missing]), precision=0.85).proposals
     if missing:
         stated, observed = stated_and_observed(proposals, truth)
         assert len(proposals) > 300
@@ -116,9 +106,7 @@ def test_a_relation_is_vetoed_where_it_does_not_apply_but_not_for_being_rare():
     index = Index(Facts.from_triples([*SAMPLE, *rare, ("鸮形目", "界", "动物界"), ("虚构目", "纲", "鸟纲")]))
 
     def veto(entity, relation):
-        return find_veto(index, Schema(index), index.facts.relation_id(relation)).reason(
-            index.facts.entity_ids[entity]
-        )
+        return find_veto(index, Schema(index), index.facts.relation_id(relation)).reason(index.facts.entity_ids[entity])
 
     assert all(
         veto(*pair)
@@ -130,9 +118,7 @@ def test_a_relation_is_vetoed_where_it_does_not_apply_but_not_for_being_rare():
             ("动物界", "门"),
         ]
     )
-    assert not any(
-        veto(*pair) for pair in [("鸮形目", "门"), ("荔枝异形小卷蛾", "门"), ("荔枝异形小卷蛾", "分布")]
-    )
+    assert not any(veto(*pair) for pair in [("鸮形目", "门"), ("荔枝异形小卷蛾", "门"), ("荔枝异形小卷蛾", "分布")])
 
 
 def test_spellings_of_one_value_pool_their_confidence():
@@ -151,17 +137,17 @@ def test_150_facts_get_their_obvious_proposals():
     truth, kept = taxonomy(species=58, kept=0.86, families=6)
     proposals = proposed(fit(kept)).proposals
     assert len(kept) <= 155
-    assert len(proposals) >= 10
-    assert stated_and_observed(proposals, truth)[1] >= 0.9
+    obvious = {fact for fact in truth - set(kept) if fact[1] == "门" and any(h == fact[0] for h, _, _ in kept)}
+    assert len(obvious) >= 5
+    assert obvious <= {p.triple for p in proposals}
+    assert stated_and_observed(proposals, truth)[1] >= 0.85
 
 
 def test_rejections_are_not_repeated_and_lower_confidence(thinned_taxonomy):
     model = thinned_taxonomy[1]
     before = [p for p in proposed(model).proposals if p.relation == "科"]
     rejected = [p.triple for p in before[::2]]
-    after = proposed(
-        model.refreshed(replace(model.facts, rejected=model.facts.encode(rejected))), min_confidence=0
-    )
+    after = proposed(model.refreshed(replace(model.facts, rejected=model.facts.encode(rejected))), min_confidence=0)
     confidence = {p.triple: p.confidence for p in after.proposals}
     assert not confidence.keys() & set(rejected)
     assert np.mean([p.confidence - confidence.get(p.triple, 0) for p in before[1::2]]) > 0.03

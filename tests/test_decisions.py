@@ -27,9 +27,7 @@ def undecided(base):
 
 def test_only_facts_accepted_one_by_one_reach_the_witnesses(pending, kbc):
     kbc("accept", *PROPOSED[0])
-    assert kbc("accept", "--relation", "r", "--min-confidence", 0.9, "--json")["decided"] == [
-        list(PROPOSED[1])
-    ]
+    assert kbc("accept", "--relation", "r", "--min-confidence", 0.9, "--json")["decided"] == [list(PROPOSED[1])]
     kbc("reject", "--relation", "s")
     facts = read_facts(pending.graph)
     assert facts.decode(facts.triples) == sorted([*FACTS, PROPOSED[0]])
@@ -91,7 +89,8 @@ def test_an_import_that_a_later_one_repeats_cannot_be_undone_first(base, tsv):
 def test_undo_keeps_what_has_gained_someone_elses_data(base, tsv):
     base.import_files(tsv(FACTS))
     base.graph.write(
-        "MATCH (b {key: 'b'}), (c {key: 'c'}), (:Entity)-[f:r]->() SET b.note = 1, f.note = 1 CREATE (:Mine)-[:LIKES]->(c)"
+        "MATCH (b {key: 'b'}), (c {key: 'c'}), (:Entity)-[f:r]->() "
+        "SET b.note = 1, f.note = 1 CREATE (:Mine)-[:LIKES]->(c)"
     )
     assert (base.undo().entities, stored_facts(base)) == (2, FACTS[:1])
     assert [row["key"] for row in base.query("MATCH (e:Entity) RETURN e.key AS key ORDER BY key")] == [

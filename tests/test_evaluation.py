@@ -25,9 +25,7 @@ def test_ranks_are_filtered_and_ties_get_their_expected_rank(triples, seed):
     questions, position = questions_of(tests)
     dense = rng.choice([-np.inf, -1, 0, 2], (len(questions), len(facts.keys)))
     listed = np.isfinite(dense)
-    scored = Scored(
-        *questions.T, *np.zeros((2, len(questions))), listed.sum(1), np.nonzero(listed)[1], dense[listed]
-    )
+    scored = Scored(*questions.T, *np.zeros((2, len(questions))), listed.sum(1), np.nonzero(listed)[1], dense[listed])
     expected = []
     for (subject, relation, answer), row in zip(tests, dense[position], strict=True):
         wrong = np.delete(row, true[(true[:, 0] == subject) & (true[:, 1] == relation), 2])
@@ -62,9 +60,7 @@ def folder(tsv, tmp_path):
 
 def test_the_ensemble_beats_a_lone_model_which_beats_the_baseline(kbc, folder, monkeypatch):
     monkeypatch.setenv("KBC_HOME", str(folder / "home"))
-    ensemble, lone = (
-        kbc("evaluate", "--data", folder, "--model", model, "--json") for model in ("ensemble", "ntn")
-    )
+    ensemble, lone = (kbc("evaluate", "--data", folder, "--model", model, "--json") for model in ("ensemble", "ntn"))
     assert ensemble.keys() >= KEYS
     assert ensemble["tail_mrr"] > lone["tail_mrr"] > lone["baseline"]["tail_mrr"] + 0.2
     assert lone["accuracy"] > lone["same_relation_accuracy"] > lone["baseline"]["same_relation_accuracy"]

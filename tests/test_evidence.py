@@ -51,12 +51,7 @@ def test_path_counts_equal_those_of_enumerated_paths(triples, steps):
     for subject in index.holders(0).tolist():
         paths = [[subject]]
         for step in body:
-            paths = [
-                [*path, b]
-                for path in paths
-                for a, r, b in edges
-                if (a, r) == (path[-1], step) and b != subject
-            ]
+            paths = [[*path, b] for path in paths for a, r, b in edges if (a, r) == (path[-1], step) and b != subject]
         ends = {path[-1] for path in paths if body[0] != 0 or path[1] != path[-1]}
         right, predicted = right + sum((subject, 0, end) in edges for end in ends), predicted + len(ends)
     bodies = np.array([body + [-1] * (LONGEST - len(body))], np.int32)
@@ -85,9 +80,7 @@ def test_masks_hide_whole_values_and_never_a_reviewed_fact(sample_model):
     for mask in masks:
         assert 0.08 < mask.hidden.mean() < 0.2
         assert not mask.hidden[:300].any()
-        gone, left = (
-            {*map(tuple, facts.triples[300:][rows[300:], 1:])} for rows in (mask.absent, ~mask.hidden)
-        )
+        gone, left = ({*map(tuple, facts.triples[300:][rows[300:], 1:])} for rows in (mask.absent, ~mask.hidden))
         assert gone
         assert not gone & left
 
@@ -95,9 +88,7 @@ def test_masks_hide_whole_values_and_never_a_reviewed_fact(sample_model):
 @pytest.mark.parametrize("triple", QUESTIONS)
 def test_contributions_add_up_and_cited_facts_exist(sample_model, triple):
     explanation = explain(sample_model, triple)
-    assert sum(item.contribution for item in explanation.evidence) == pytest.approx(
-        explanation.score, abs=1e-4
-    )
+    assert sum(item.contribution for item in explanation.evidence) == pytest.approx(explanation.score, abs=1e-4)
     cited = {fact for item in explanation.evidence for fact in item.facts}
     assert cited <= set(SAMPLE) - {triple}
     assert explanation.stored == (triple in SAMPLE)
@@ -108,14 +99,13 @@ def test_contributions_add_up_and_cited_facts_exist(sample_model, triple):
 def test_every_reason_can_be_checked_against_the_facts(sample_model):
     facts, checked = set(SAMPLE), 0
     tests = {"ends in": str.endswith, "starts with": str.startswith, "contains": str.__contains__}
-    rule = r"(\d+) of (\d+) entities whose (\S+) (ends in|starts with|contains|is) (\S+) and whose (\S+) is known have ([^;.]+)"
+    rule = r"(\d+) of (\d+) entities whose (\S+) (ends in|starts with|contains|is) (\S+)"
+    rule += r" and whose (\S+) is known have ([^;.]+)"
     for proposal in propose(sample_model, range(len(sample_model.facts.relations)), 0.9, None).proposals:
         assert {tuple(fact.split()) for fact in re.findall(r"\((\S+ \S+ \S+)\)", proposal.reason)} <= facts
         for right, total, trait, verb, text, relation, value in re.findall(rule, proposal.reason):
             holders = {h for h, r, _ in facts if r == relation and h != proposal.head}
-            group = {
-                h for h in holders if ((h, trait, text) in facts if verb == "is" else tests[verb](h, text))
-            }
+            group = {h for h in holders if ((h, trait, text) in facts if verb == "is" else tests[verb](h, text))}
             assert (int(right), int(total)) == (sum((h, relation, value) in facts for h in group), len(group))
             checked += 1
     assert checked > 200

@@ -35,8 +35,7 @@ def test_importing_twice_adds_nothing(kbc, base):
 
 def test_any_name_survives_import_reading_and_export(kbc, base, tsv, tmp_path):
     facts = sorted(
-        [(f"x{name}", name, name) for name in AWKWARD]
-        + [("a", "text", "长" * 9000), ("=1+1", "r", "\x1b[31m")]
+        [(f"x{name}", name, name) for name in AWKWARD] + [("a", "text", "长" * 9000), ("=1+1", "r", "\x1b[31m")]
     )
     kbc("import", tsv(facts))
     read = read_facts(base.graph)
@@ -87,9 +86,7 @@ def test_a_second_writer_waits_for_the_first(base, tsv):
     writer = threading.Thread(target=other.import_files, args=[tsv([("a", "r", "b")])])
     with sole_writer(base.graph):
         writer.start()
-        while not base.graph.read(
-            "SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked' RETURN status"
-        ):
+        while not base.graph.read("SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked' RETURN status"):
             assert writer.is_alive()
         assert stored_facts(base) == []
     writer.join()

@@ -23,9 +23,7 @@ FACTS = [
 ]
 CSV = "".join(",".join(fact) + "\n" for fact in FACTS)
 TSV = CSV.replace(",", "\t")
-cells = st.text(
-    st.characters(exclude_categories=["Cs", "Cc"]) | st.sampled_from("\t\n\",;='"), min_size=1, max_size=6
-)
+cells = st.text(st.characters(exclude_categories=["Cs", "Cc"]) | st.sampled_from("\t\n\",;='"), min_size=1, max_size=6)
 
 
 def read(tmp_path, content, **options):
@@ -51,8 +49,7 @@ def read(tmp_path, content, **options):
         "Subject,Predicate,Object\n" + CSV,
         "名录\n\n,,\nhead,relation,tail\n" + CSV,
         "tail\thead\trelation\n" + "".join(f"{t}\t{h}\t{r}\n" for h, r, t in FACTS),
-        ",head,relation,tail,source\n"
-        + "".join(f"{i},{h},{r},{t},web\n" for i, (h, r, t) in enumerate(FACTS)),
+        ",head,relation,tail,source\n" + "".join(f"{i},{h},{r},{t},web\n" for i, (h, r, t) in enumerate(FACTS)),
         "".join(f'"{h}"\t"{r}"\t"{t}"\n' for h, r, t in FACTS),
     ],
 )
@@ -103,16 +100,12 @@ def test_one_id_cannot_have_two_names(tsv):
 )
 def test_exports_read_back_exactly(tmp_path, triples, suffix):
     path = tmp_path / f"export{suffix}"
-    exports.write_rows(
-        path, exports.ENDS, [dict(zip(exports.ENDS, triple, strict=True)) for triple in triples]
-    )
+    exports.write_rows(path, exports.ENDS, [dict(zip(exports.ENDS, triple, strict=True)) for triple in triples])
     assert exports.read_listed(path) == triples
 
 
 def test_formulas_stay_text_in_a_spreadsheet(tmp_path):
-    exports.write_rows(
-        tmp_path / "a.csv", "abcd", [dict(zip("abcd", ["=1+1", "@x", "-5", "+A1"], strict=True))]
-    )
+    exports.write_rows(tmp_path / "a.csv", "abcd", [dict(zip("abcd", ["=1+1", "@x", "-5", "+A1"], strict=True))])
     rows = list(csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
     assert rows[1] == ["'=1+1", "'@x", "-5", "'+A1"]
 
@@ -133,9 +126,7 @@ def test_facts_do_not_depend_on_order_or_repetition(triples, rng):
 def test_vector_formats_agree(tmp_path, name):
     words, vectors = ["蛾", "7", "cat"], np.arange(12, dtype=np.float32).reshape(3, 4) / 8
     write_vectors(text := io.BytesIO(), words, vectors)
-    binary = b"3 4\n" + b"".join(
-        f"{w} ".encode() + v.tobytes() + b"\n" for w, v in zip(words, vectors, strict=True)
-    )
+    binary = b"3 4\n" + b"".join(f"{w} ".encode() + v.tobytes() + b"\n" for w, v in zip(words, vectors, strict=True))
     content = {"txt": text.getvalue().split(b"\n", 1)[1], "bin": binary, "gz": gzip.compress(text.getvalue())}
     (tmp_path / name).write_bytes(content.get(name.split(".")[-1], text.getvalue()))
     dimension, found = read_vectors(tmp_path / name, {"蛾", "cat", "dog"})

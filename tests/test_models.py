@@ -37,9 +37,7 @@ def test_ntn_scores_as_equation_1(seed, f):
     b, U = model.bias.weight[1], model.output.weight[1]
     e1, e2 = torch.randn(2, d)
     expected = U @ f(torch.stack([e1 @ T[:, i] @ e2 for i in range(k)]) + W @ torch.cat([e1, e2]) + b)
-    assert model.score(e1[None], torch.tensor([1]), e2[None]).item() == pytest.approx(
-        expected.item(), abs=1e-4
-    )
+    assert model.score(e1[None], torch.tensor([1]), e2[None]).item() == pytest.approx(expected.item(), abs=1e-4)
 
 
 def test_complex_scores_and_regularises_as_complex_numbers_do():
@@ -51,9 +49,7 @@ def test_complex_scores_and_regularises_as_complex_numbers_do():
         (s * r * a.conj()).sum().real.item(), abs=1e-5
     )
     assert _CubedModuli.apply(subject).item() == pytest.approx((s.abs() ** 3).sum().item(), rel=1e-5)
-    assert torch.autograd.gradcheck(
-        _CubedModuli.apply, torch.randn(3, 6, dtype=torch.float64, requires_grad=True)
-    )
+    assert torch.autograd.gradcheck(_CubedModuli.apply, torch.randn(3, 6, dtype=torch.float64, requires_grad=True))
 
 
 def test_an_entity_vector_is_the_mean_of_its_known_units():
@@ -108,9 +104,7 @@ def test_every_model_learns_its_facts_and_survives_storage(settings):
             scorer.tensor([relation]),
         )
         shared = scorer.score(own, r, others)
-        torch.testing.assert_close(
-            shared, scorer.score(own, r, others.expand(len(own), -1, -1)), atol=1e-4, rtol=1e-4
-        )
+        torch.testing.assert_close(shared, scorer.score(own, r, others.expand(len(own), -1, -1)), atol=1e-4, rtol=1e-4)
     if settings.model == "single-layer":  # adds subject and answer, so it mostly learns what can be an answer
         assert shared.min(1).values.gt(scorer.score(own, r, own).mean(1)).all()
     else:
@@ -129,11 +123,8 @@ def test_pretraining_brings_words_of_like_contexts_together(tmp_path):
     (tmp_path / "corpus.txt").write_text("\n".join(lines), encoding="utf-8")
     assert KnowledgeBase.vectors(tmp_path / "corpus.txt", output=tmp_path / "v.vec", dimension=16) == 17
     vectors = {
-        w: v / np.linalg.norm(v)
-        for w, v in read_vectors(tmp_path / "v.vec", set("猫狗狼熊桃李杏梨"))[1].items()
+        w: v / np.linalg.norm(v) for w, v in read_vectors(tmp_path / "v.vec", set("猫狗狼熊桃李杏梨"))[1].items()
     }
-    assert min(vectors["猫"] @ vectors[w] for w in "狗狼熊") > max(
-        vectors["猫"] @ vectors[w] for w in "桃李杏梨"
-    )
+    assert min(vectors["猫"] @ vectors[w] for w in "狗狼熊") > max(vectors["猫"] @ vectors[w] for w in "桃李杏梨")
     with pytest.raises(KbcError, match="exists"):
         KnowledgeBase.vectors(tmp_path / "corpus.txt", output=tmp_path / "v.vec")

@@ -39,18 +39,14 @@ def test_asking_through_the_command_line(demo, kbc, tsv):
 def test_propose_replaces_only_its_own_undecided_proposals(kbc, base, tsv):
     truth, kept = taxonomy(species=400, kept=0.8)
     kbc("import", tsv(kept))
-    base.graph.write(
-        "MATCH (a:Entity) WITH a LIMIT 1 CREATE (a)-[:PROPOSED {relation: '门', mine: true}]->(a)"
-    )
+    base.graph.write("MATCH (a:Entity) WITH a LIMIT 1 CREATE (a)-[:PROPOSED {relation: '门', mine: true}]->(a)")
     facts, before = stored_facts(base), snapshot(base)
     planned = kbc("propose", "-r", "门", "--min-confidence", 0.6, "--dry-run", *NTN, "--json")
     assert snapshot(base) == before
     assert kbc("train", *NTN, "--json")["how"] == "reused"
 
     orders = kbc("propose", "-r", "目", "--min-confidence", 0.6, *NTN, "--json")["proposals"]
-    first, second = (
-        kbc("propose", "-r", "门", "--min-confidence", 0.6, *NTN, "--json")["proposals"] for _ in range(2)
-    )
+    first, second = (kbc("propose", "-r", "门", "--min-confidence", 0.6, *NTN, "--json")["proposals"] for _ in range(2))
     assert first == second
     assert len(planned["proposals"]) >= len(first) > 20
     assert sorted(p.triple for p in base.proposals()) == sorted(

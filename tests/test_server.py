@@ -20,11 +20,7 @@ KBC = [sys.executable, "-c", "from kbc.commands import main; main()"]
 
 
 def java_processes(server):
-    return [
-        p
-        for p in psutil.process_iter(["cmdline"])
-        if f"--home-dir={server.folder}" in (p.info["cmdline"] or [])
-    ]
+    return [p for p in psutil.process_iter(["cmdline"]) if f"--home-dir={server.folder}" in (p.info["cmdline"] or [])]
 
 
 def test_the_life_of_a_private_server(tmp_path, tsv):
@@ -39,9 +35,7 @@ def test_the_life_of_a_private_server(tmp_path, tsv):
         (process,) = java_processes(server)
         listening = {c.laddr.ip for c in process.net_connections() if c.status == psutil.CONN_LISTEN}
         assert listening <= {"127.0.0.1", "::ffff:127.0.0.1"}
-        holders = [
-            f for f in server.folder.rglob("*") if f.is_file() and server.password.encode() in f.read_bytes()
-        ]
+        holders = [f for f in server.folder.rglob("*") if f.is_file() and server.password.encode() in f.read_bytes()]
         assert [(f.name, f.stat().st_mode & 0o077) for f in holders] == [("server.json", 0)]
         with KnowledgeBase(home=tmp_path) as base:
             base.import_files(tsv([("a", "r", "b")]))
@@ -121,9 +115,7 @@ def test_each_way_of_failing_to_connect_has_its_own_message(named):
             ({}, "no facts yet"),
         ]
         for environment, message in cases:
-            result = subprocess.run(
-                [*KBC, "propose"], env=os.environ | environment, capture_output=True, text=True
-            )
+            result = subprocess.run([*KBC, "propose"], env=os.environ | environment, capture_output=True, text=True)
             assert result.returncode == 1
             assert message in result.stderr
             assert "Traceback" not in result.stderr
@@ -131,7 +123,10 @@ def test_each_way_of_failing_to_connect_has_its_own_message(named):
 
 
 def test_status_and_help_load_no_torch(base):
-    code = "import sys; from kbc.commands import cli\nfor a in (['-h'], ['status']): cli(a, standalone_mode=False)\nprint('torch' in sys.modules)"
-    assert subprocess.run(
-        [sys.executable, "-c", code], capture_output=True, text=True, check=True
-    ).stdout.endswith("False\n")
+    code = """import sys, kbc.commands
+for arguments in (['-h'], ['status']):
+    kbc.commands.cli(arguments, standalone_mode=False)
+print('torch' in sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.endswith(
+        "False\n"
+    )

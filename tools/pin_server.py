@@ -22,8 +22,7 @@ def main(server: str, browser: str) -> None:
         root = Path(folder, "jars")
         jars = sorted(root.rglob("*.jar"))
         lines = [
-            f"{hashlib.sha256(jar.read_bytes()).hexdigest()}  {jar.relative_to(root).as_posix()}\n"
-            for jar in jars
+            f"{hashlib.sha256(jar.read_bytes()).hexdigest()}  {jar.relative_to(root).as_posix()}\n" for jar in jars
         ]
     PINS.write_text("".join(lines))
 

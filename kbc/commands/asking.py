@@ -15,14 +15,10 @@ OPEN = "_"
 @click.command()
 @click.argument("question", nargs=-1, metavar="HEAD RELATION [TAIL]")
 @click.option("--file", type=options.FILE, help="Questions, as head, relation, tail rows.")
-@click.option(
-    "--top", type=click.IntRange(1), default=10, show_default=True, help="Answers for each open question."
-)
+@click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Answers for each open question.")
 @options.settings()
 @options.as_json
-def predict(
-    question: tuple[str, ...], file: Path | None, top: int, settings: Settings, as_json: bool
-) -> None:
+def predict(question: tuple[str, ...], file: Path | None, top: int, settings: Settings, as_json: bool) -> None:
     """Ask for tails, heads or one triple's confidence, about any name. _ marks the open end.
 
     \b
@@ -36,8 +32,7 @@ def predict(
         raise click.UsageError("Give HEAD RELATION [TAIL], or --file.")
     rows = read_listed(file, open_end=OPEN) if file else [(*map(clean, question), OPEN)[:3]]
     asked = [
-        (None if head == OPEN else head, relation, None if tail == OPEN else tail)
-        for head, relation, tail in rows
+        (None if head == OPEN else head, relation, None if tail == OPEN else tail) for head, relation, tail in rows
     ]
     predictions = options.knowledge_base().predict(asked, top, settings)
     if as_json:
@@ -45,10 +40,7 @@ def predict(
     for prediction in predictions:
         note = f"  ({prediction.note})" if prediction.note else ""
         say(f"{prediction.head or OPEN} {prediction.relation} {prediction.tail or OPEN}{note}", "bold")
-        named = [
-            (a.name if a.name == a.entity else f"{a.name} ({a.entity})", a.confidence)
-            for a in prediction.answers
-        ]
+        named = [(a.name if a.name == a.entity else f"{a.name} ({a.entity})", a.confidence) for a in prediction.answers]
         table(["answer", "confidence"], named)
     if predictions and (first := predictions[0]).answers:
         best = first.answers[0].entity
@@ -82,9 +74,7 @@ def explain(head: str, relation: str, tail: str, settings: Settings, as_json: bo
 
 
 @click.command()
-@click.option(
-    "--top", type=click.IntRange(1), default=20, show_default=True, help="How many suspects to list."
-)
+@click.option("--top", type=click.IntRange(1), default=20, show_default=True, help="How many suspects to list.")
 @options.settings()
 @options.as_json
 def audit(top: int, settings: Settings, as_json: bool) -> None:

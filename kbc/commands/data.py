@@ -18,9 +18,7 @@ SHOWN_RELATIONS = 30
 @click.option("--encoding", help="The files' encoding, if it is not recognised.")
 @click.option("--dry-run", is_flag=True, help="Show how the files are read, and write nothing.")
 @options.as_json
-def import_(
-    files: tuple[Path, ...], names: Path | None, encoding: str | None, dry_run: bool, as_json: bool
-) -> None:
+def import_(files: tuple[Path, ...], names: Path | None, encoding: str | None, dry_run: bool, as_json: bool) -> None:
     """Load head, relation, tail rows from TSV or CSV files. Safe to repeat.
 
     Example: kbc import infobox.tsv
@@ -52,9 +50,8 @@ def status(as_json: bool) -> None:
     result = base.status()
     if as_json:
         return print_json(result)
-    say(
-        f"{result.entities:,} entities, {result.facts:,} facts and {result.proposals:,} proposals in {options.place(base)}."
-    )
+    counts = f"{result.entities:,} entities, {result.facts:,} facts and {result.proposals:,} proposals"
+    say(f"{counts} in {options.place(base)}.")
     if result.relations:
         rows = [(r.relation, r.facts, r.gaps, r.proposals) for r in result.relations[:SHOWN_RELATIONS]]
         table(["relation", "facts", "subjects without it", "proposals"], rows)
@@ -96,9 +93,7 @@ def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
         return print_json({"file": file, "rows": rows})
     say(f"Wrote {rows:,} {what} to {file}.")
     if what == "proposals":
-        next_step(
-            f"kbc accept --file {shlex.quote(str(file))}", "after deleting the rows that you do not want"
-        )
+        next_step(f"kbc accept --file {shlex.quote(str(file))}", "after deleting the rows that you do not want")
 
 
 COMMANDS = [import_, status, query, export]

@@ -15,9 +15,7 @@ def _decision(verb: str, help_text: str) -> click.Command:
     @click.argument("triple", nargs=-1, metavar="[HEAD RELATION TAIL]")
     @options.relations
     @click.option("--min-confidence", type=options.SHARE, help="All proposals at or above this confidence.")
-    @click.option(
-        "--file", type=options.FILE, help="The proposals that this file lists, such as an edited export."
-    )
+    @click.option("--file", type=options.FILE, help="The proposals that this file lists, such as an edited export.")
     @options.as_json
     def command(
         triple: tuple[str, ...],
@@ -33,9 +31,7 @@ def _decision(verb: str, help_text: str) -> click.Command:
             raise click.UsageError("Give HEAD RELATION TAIL, or --file, or --relation and --min-confidence.")
         base = options.knowledge_base()
         if filtered:
-            chosen = [
-                proposal.triple for proposal in base.proposals(*relations, min_confidence=min_confidence or 0)
-            ]
+            chosen = [proposal.triple for proposal in base.proposals(*relations, min_confidence=min_confidence or 0)]
         else:
             chosen = read_listed(file) if file else [(triple[0], triple[1], triple[2])]
         result = base.accept(chosen, one_by_one=bool(triple)) if verb == "accept" else base.reject(chosen)
@@ -54,9 +50,7 @@ def _decision(verb: str, help_text: str) -> click.Command:
     return command
 
 
-accept = _decision(
-    "accept", "Turn proposals into facts.\n\nExample: kbc accept --relation 门 --min-confidence 0.98"
-)
+accept = _decision("accept", "Turn proposals into facts.\n\nExample: kbc accept --relation 门 --min-confidence 0.98")
 reject = _decision(
     "reject", "Mark proposals as wrong, never to be made again.\n\nExample: kbc reject 银杏 门 被子植物门"
 )
@@ -72,9 +66,7 @@ def runs(as_json: bool) -> None:
     found = options.knowledge_base().runs()
     if as_json:
         return print_json(found)
-    rows = [
-        (run.id, run.started[:16].replace("T", " "), run.command, run.state, run.summary) for run in found
-    ]
+    rows = [(run.id, run.started[:16].replace("T", " "), run.command, run.state, run.summary) for run in found]
     table(["run", "started (UTC)", "command", "state", "summary"], rows)
     next_step("kbc undo RUN" if found else "kbc import FILE")
 
@@ -97,9 +89,7 @@ def undo(run: str | None, yes: bool, as_json: bool) -> None:
         "decisions": plan.decisions,
     }
     removed = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "nothing but its record"
-    say(
-        f"Undoing {plan.command} run {plan.run} removes {removed} from {options.place(base)}.", stderr=as_json
-    )
+    say(f"Undoing {plan.command} run {plan.run} removes {removed} from {options.place(base)}.", stderr=as_json)
     if not yes:
         click.confirm("Go on? (--yes skips this question)", abort=True, err=True)
     result = base.undo(plan.run)

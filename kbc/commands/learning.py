@@ -75,31 +75,21 @@ def _show_proposals(proposals: list[Proposal]) -> None:
         ["head", "relation", "tail", "confidence"],
         [(p.head_name, p.relation, p.tail_name, p.confidence) for p in proposals],
     )
-    say(
-        f"Why {proposals[0].head_name} {proposals[0].relation} {proposals[0].tail_name}: {proposals[0].reason}\n"
-    )
+    say(f"Why {proposals[0].head_name} {proposals[0].relation} {proposals[0].tail_name}: {proposals[0].reason}\n")
 
 
-def _show_proposed(
-    base: "KnowledgeBase", result: Proposed, relations: tuple[str, ...], settings: Settings
-) -> None:
+def _show_proposed(base: "KnowledgeBase", result: Proposed, relations: tuple[str, ...], settings: Settings) -> None:
     if result.proposals:
         _show_proposals(result.proposals[:SHOWN_PROPOSALS])
     outcomes = sorted(result.relations, key=lambda r: (-r.proposed, -r.gaps))[:SHOWN_RELATIONS]
-    rows = [
-        (r.relation, r.gaps, r.vetoed, r.proposed, r.threshold, round(r.expected_wrong)) for r in outcomes
-    ]
+    rows = [(r.relation, r.gaps, r.vetoed, r.proposed, r.threshold, round(r.expected_wrong)) for r in outcomes]
     table(["relation", "gaps", "not applicable", "proposed", "threshold", "expected wrong"], rows)
     if not result.calibrated:
         say("Uncalibrated: the graph is too small to measure confidences on.")
     if result.guesses and (relations or not result.proposals):
         say("Best guesses where nothing passed. They are not written:")
         _show_proposals(result.guesses)
-        words = [
-            word
-            for name in dict.fromkeys(g.relation for g in result.guesses)
-            for word in ("--relation", name)
-        ]
+        words = [word for name in dict.fromkeys(g.relation for g in result.guesses) for word in ("--relation", name)]
         words += [
             word
             for name, value in vars(settings).items()
@@ -129,9 +119,7 @@ def train(refit: bool, settings: Settings, as_json: bool) -> None:
     result = options.knowledge_base().train(settings, refit)
     if as_json:
         return print_json(result)
-    say(
-        f"{result.how.capitalize()} the {result.model} model on {result.facts:,} facts in {result.seconds} s."
-    )
+    say(f"{result.how.capitalize()} the {result.model} model on {result.facts:,} facts in {result.seconds} s.")
     _show_coverage(result.vector_coverage)
     next_step("kbc propose", "" if settings == Settings() else "with the same model options")
 
@@ -142,18 +130,12 @@ def _show_coverage(coverage: float | None) -> None:
 
 
 @click.command()
-@click.option(
-    "--data", type=options.FILE, help="A folder with train.tsv, valid.tsv and test.tsv. Needs no server."
-)
-@click.option(
-    "--plot", type=options.FILE, help="Draw accuracy by relation and reliability into this .svg file."
-)
+@click.option("--data", type=options.FILE, help="A folder with train.tsv, valid.tsv and test.tsv. Needs no server.")
+@click.option("--plot", type=options.FILE, help="Draw accuracy by relation and reliability into this .svg file.")
 @options.overwrite
 @options.settings()
 @options.as_json
-def evaluate(
-    data: Path | None, plot: Path | None, overwrite: bool, settings: Settings, as_json: bool
-) -> None:
+def evaluate(data: Path | None, plot: Path | None, overwrite: bool, settings: Settings, as_json: bool) -> None:
     """Measure ranking and classification on held-out facts. Writes nothing to the graph.
 
     Example: kbc evaluate --model ntn --plot accuracy.svg
@@ -180,9 +162,7 @@ def evaluate(
         for name, m in named
     ]
     table(["relation", "facts", "MRR", "tail MRR", "hits@1", "hits@10", "accuracy", "hard"], rows)
-    say(
-        "baseline: always the most frequent values. hard: accuracy against other values of the same relation."
-    )
+    say("baseline: always the most frequent values. hard: accuracy against other values of the same relation.")
     _show_coverage(result.vector_coverage)
     say(f"Measured {result.model} in {result.seconds} s." + (f" The plot is in {plot}." if plot else ""))
 
@@ -191,9 +171,7 @@ def evaluate(
 @click.argument("corpus", nargs=-1, required=True, type=options.FILE)
 @click.option("--output", "-o", required=True, type=options.FILE, help="The word2vec text file to write.")
 @click.option("--dimension", type=click.IntRange(1, 1024), default=50, show_default=True)
-@click.option(
-    "--min-count", type=click.IntRange(1), default=3, show_default=True, help="Leave out rarer units."
-)
+@click.option("--min-count", type=click.IntRange(1), default=3, show_default=True, help="Leave out rarer units.")
 @options.overwrite
 @options.settings("unit", "dictionary", "epochs", "seed", "device")
 @options.as_json

@@ -19,9 +19,7 @@ SHARE = click.FloatRange(0, 1)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
-relations = click.option(
-    "--relation", "-r", "relations", multiple=True, help="Only this relation; may be repeated."
-)
+relations = click.option("--relation", "-r", "relations", multiple=True, help="Only this relation; may be repeated.")
 
 
 def _choice(name: str, help_text: str) -> Callable[[Command], Command]:
@@ -41,9 +39,7 @@ _SETTINGS = {
     "dictionary": click.option("--dictionary", type=FILE, help="A jieba user dictionary, for --unit word."),
     "activation": _choice("activation", "Of NTN and the single-layer model."),
     "optimiser": _choice("optimiser", "lbfgs is the NTN paper's, and slower."),
-    "epochs": click.option(
-        "--epochs", type=click.IntRange(1), help="By default, chosen from the data's size."
-    ),
+    "epochs": click.option("--epochs", type=click.IntRange(1), help="By default, chosen from the data's size."),
     "seed": click.option("--seed", type=int, default=0, show_default=True),
     "device": click.option("--device", help="cpu, cuda, cuda:1 ...; by default CUDA where there is one."),
 }
@@ -74,9 +70,7 @@ def on_demo() -> bool:
 def knowledge_base() -> "KnowledgeBase":
     from kbc.knowledge_base import KnowledgeBase  # --help should not wait for the driver
 
-    return click.get_current_context().with_resource(
-        KnowledgeBase.for_demo() if on_demo() else KnowledgeBase()
-    )
+    return click.get_current_context().with_resource(KnowledgeBase.for_demo() if on_demo() else KnowledgeBase())
 
 
 def place(base: "KnowledgeBase") -> str:

@@ -67,9 +67,7 @@ def print_json(value: object) -> None:
     def plain(item: object) -> object:
         return vars(item) if dataclasses.is_dataclass(item) else str(item)
 
-    click.echo(
-        json.dumps(value, default=plain, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
-    )
+    click.echo(json.dumps(value, default=plain, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf")))
 
 
 def progress_display() -> Listener:
@@ -81,9 +79,7 @@ def progress_display() -> Listener:
         TaskProgressColumn(),
         TimeElapsedColumn(),
     )
-    bars = Progress(
-        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
-    )
+    bars = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
 
     @contextmanager
     def listener(description: str, total: int | None) -> Iterator[Advance]:

@@ -15,9 +15,7 @@ KEYS = {"y": "accepted", "n": "rejected", "s": "skipped", "b": "back", "q": "qui
 
 @click.command()
 @options.relations
-@click.option(
-    "--sample", type=click.IntRange(1), help="Review this many at random, to measure the batch's precision."
-)
+@click.option("--sample", type=click.IntRange(1), help="Review this many at random, to measure the batch's precision.")
 @options.as_json
 def review(relations: tuple[str, ...], sample: int | None, as_json: bool) -> None:
     """Decide proposals one by one. Each answer is saved at once.
@@ -25,9 +23,7 @@ def review(relations: tuple[str, ...], sample: int | None, as_json: bool) -> Non
     Example: kbc review --relation 门 --sample 30
     """
     if not sys.stdin.isatty():
-        raise KbcError(
-            "`kbc review` reads keys from a terminal. In a script, use `kbc accept` and `kbc reject`."
-        )
+        raise KbcError("`kbc review` reads keys from a terminal. In a script, use `kbc accept` and `kbc reject`.")
     base = options.knowledge_base()
     batch = base.proposals(*relations)
     queue = random.sample(batch, min(sample, len(batch))) if sample else batch
@@ -52,21 +48,13 @@ def review(relations: tuple[str, ...], sample: int | None, as_json: bool) -> Non
             if saved.skipped:
                 say("Not saved: it was decided elsewhere, or its slot has been filled.", stderr=True)
             answers.append(("skipped" if saved.skipped else verdict, saved.run))
-    yes, no, skipped = (
-        sum(verdict == name for verdict, _ in answers) for name in ("accepted", "rejected", "skipped")
-    )
+    yes, no, skipped = (sum(verdict == name for verdict, _ in answers) for name in ("accepted", "rejected", "skipped"))
     precision = _measured(yes, yes + no) if sample and yes + no else None
     if as_json:
         return print_json({"accepted": yes, "rejected": no, "skipped": skipped, "precision": precision})
-    say(
-        f"\nAccepted {yes}, rejected {no} and skipped {skipped} of {len(batch):,} proposals in {options.place(base)}."
-    )
+    say(f"\nAccepted {yes}, rejected {no} and skipped {skipped} of {len(batch):,} proposals in {options.place(base)}.")
     if precision:
-        say(
-            "Measured precision of the batch: {share:.0%} (95% interval {low:.0%} to {high:.0%}).".format(
-                **precision
-            )
-        )
+        say("Measured precision of the batch: {share:.0%} (95% interval {low:.0%} to {high:.0%}).".format(**precision))
     next_step("kbc propose")
 
 

@@ -48,9 +48,7 @@ def browse(relations: tuple[str, ...], favourites: Path | None, overwrite: bool,
         say("To colour and caption proposals, run this in Browser once (it replaces your style there):")
         say(f":style {json.dumps(browser.STYLE)}")
     # Without a desktop, webbrowser would start a text browser in this terminal.
-    if sys.stdout.isatty() and (
-        sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
-    ):
+    if sys.stdout.isatty() and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):
         webbrowser.open(url)
 
 

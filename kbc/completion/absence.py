@@ -14,12 +14,26 @@ from kbc.facts import Array
 
 BARENESS = 4  # gaps are compared with held-out subjects that have as many facts: 0, 1, 2 or more
 DOUBT = 5  # imagined ordinary gaps, so that a few odd ones prove nothing
+# Where the two kinds look alike, gaps that are merely harder would pass for absent answers, so the estimate is
+# trusted by how far apart the kinds lie (their total variation distance).
+SEPARATION, TRUST = (0.42, 0.65), (0.08, 1.0)
+CROWDED = 1.5  # times its fair share of the gaps, from which a value is standing in for an absent one
+
+
+@dataclass(frozen=True)
+class AbsentShare:
+    overall: float
+    crowded: dict[int, float]  # higher shares, among the gaps whose best candidate is this value
+
+    def given(self, best_candidate: int) -> float:
+        return self.crowded.get(best_candidate, self.overall)
 
 
 @dataclass(frozen=True)
 class Absence:
     curve: Curve
     scale: Array  # [directed relations, BARENESS]; makes the ratio average 1 on ordinary held-out questions
+    separation: Array  # in the same shape
 
     @classmethod
     def fit(cls, lessons: Lessons, relations: int) -> "Absence":
@@ -27,20 +41,24 @@ class Absence:
         group, size = lessons.relations * BARENESS + _bareness(lessons.degree), relations * BARENESS
         ordinary, absent = (np.bincount(group, kind, size) for kind in (~lessons.absent, lessons.absent))
         # With both kinds weighing the same in each group, the fitted odds are a likelihood ratio.
-        weight = np.minimum(ordinary, absent)[group] / np.where(
-            lessons.absent, absent[group], ordinary[group]
-        )
+        weight = np.minimum(ordinary, absent)[group] / np.where(lessons.absent, absent[group], ordinary[group])
         curve = fit_curve(lessons.inputs, lessons.relations, ~lessons.absent, weight, relations, slope=0.2)
-        ratios = np.exp(-curve.logits(lessons.inputs, lessons.relations).clip(-6, 6))
+        ratios = _ratios(curve, lessons.inputs, lessons.relations)
         scale = (ordinary + DOUBT) / (np.bincount(group, ratios * ~lessons.absent, size) + DOUBT)
-        return cls(curve, scale.reshape(relations, BARENESS))
+        apart = np.bincount(group, np.abs(1 - ratios * scale[group]) / 2 * ~lessons.absent, size) / ordinary.clip(min=1)
+        return cls(curve, scale.reshape(relations, BARENESS), apart.reshape(relations, BARENESS))
 
     def ratios(self, inputs: Array, relations: Array, degree: Array) -> Array:
         """How much likelier each question's best candidate is if the answer is absent than if it is not."""
-        return (
-            np.exp(-self.curve.logits(inputs, relations).clip(-6, 6))
-            * self.scale[relations, _bareness(degree)]
-        )
+        return _ratios(self.curve, inputs, relations) * self.scale[relations, _bareness(degree)]
+
+    def share(self, relation: int, ratios: Array, degree: Array, claimed: Array, uses: Array) -> AbsentShare:
+        """From some real gaps. For each entity, `claimed` sums the confidence of the gaps that it would fill."""
+        trust = float(np.interp(self.separation[relation, _bareness(degree)].mean(), SEPARATION, TRUST))
+        overall = estimate_share(ratios)
+        excess = _excess(claimed, uses).clip(max=min(0.9, 2.5 * overall))
+        crowded = {value: trust * float(excess[value]) for value in np.flatnonzero(excess > overall).tolist()}
+        return AbsentShare(trust * overall, crowded)
 
 
 def chance_absent(ratios: Array, share: Array | float) -> Array:
@@ -52,6 +70,19 @@ def estimate_share(ratios: Array) -> float:
     for _ in range(300):
         share = chance_absent(ratios, share).sum() / (len(ratios) + DOUBT)
     return float(share)
+
+
+def _excess(claimed: Array, uses: Array) -> Array:
+    """Ordinary gaps fall to values in proportion to their uses; those of an absent value crowd its nearest one."""
+    fair = np.ones(len(uses), bool)
+    for _ in range(8):
+        due = claimed[fair].sum() / max(uses[fair].sum(), 1) * (uses + 0.5)
+        fair = claimed <= CROWDED * due + np.sqrt(CROWDED * due) + 0.5
+    return np.where(fair, 0, 1 - due / claimed.clip(min=1e-9))
+
+
+def _ratios(curve: Curve, inputs: Array, relations: Array) -> Array:
+    return np.exp(-curve.logits(inputs, relations).clip(-6, 6))
 
 
 def _bareness(degree: Array) -> Array:

@@ -32,8 +32,7 @@ def audit(model: Model, top: int) -> Audit:
                 top,
             )
     spellings = [
-        Spelling(facts.relations[r], facts.keys[v], facts.keys[u])
-        for r, v, u in model.schema.spellings.rows.tolist()
+        Spelling(facts.relations[r], facts.keys[v], facts.keys[u]) for r, v, u in model.schema.spellings.rows.tolist()
     ]
     return Audit(sorted(suspects, key=lambda suspect: suspect.confidence)[:top], spellings)
 
@@ -50,9 +49,7 @@ def _suspects(whole: Model, blind: Model, triples: Array, top: int) -> list[Susp
     belief = confidence[own]
     # A value that no other subject has is "none of these", which is what the rivals leave over.
     index = blind.panel.index
-    unique = np.array(
-        [not len(index.answers(value, index.inverse(relation))) for _, relation, value in usual.tolist()]
-    )
+    unique = np.array([not len(index.answers(value, index.inverse(relation))) for _, relation, value in usual.tolist()])
     belief = np.where(unique, np.maximum(belief, 1 - scored.total(confidence * rival)), belief)
     best = np.flatnonzero(
         rival & (scored.places(np.where(rival, scored.scores, -np.inf)) == 0) & (confidence >= LIKELY)

@@ -32,15 +32,8 @@ def fitted(facts: Facts, settings: Settings, folder: Path, refit: bool = False) 
     """The model for these facts, and whether it was "reused", "refreshed" or "fitted"."""
     path = folder / f"{_fingerprint(settings)}.npz"
     old = None if refit else _load(path, settings)
-    if old and all(
-        np.array_equal(getattr(old.facts, f.name), getattr(facts, f.name)) for f in fields(facts)[3:]
-    ):
-        if (old.facts.keys, old.facts.names, old.facts.relations) == (
-            facts.keys,
-            facts.names,
-            facts.relations,
-        ):
-            return old, "reused"
+    if old and old.facts.same_as(facts):
+        return old, "reused"
     refreshed = old and old.refreshed(facts)
     model = refreshed or Model.fit(facts, settings)
     _save(model, path)
@@ -64,9 +57,7 @@ def _fingerprint(settings: Settings) -> str:
 @cache
 def _code_version() -> str:
     """Any change to the numeric code makes old files stale, with no number to remember to raise."""
-    sources = [
-        file for package in ("models", "evidence", "completion") for file in files(f"kbc.{package}").iterdir()
-    ]
+    sources = [file for package in ("models", "evidence", "completion") for file in files(f"kbc.{package}").iterdir()]
     ordered = sorted((file for file in sources if file.name.endswith(".py")), key=str)
     return hashlib.sha256(b"".join(file.read_bytes() for file in ordered)).hexdigest()
 
@@ -110,7 +101,7 @@ def _load(path: Path, settings: Settings) -> Model | None:
     panel = Panel(Index(Facts(**content["facts"])), settings, content["memories"])
     boosters = [lightgbm.Booster(model_str=text) for text in content["boosters"]]
     curves = content["calibration"]
-    absence = Absence(Curve(**curves["absence"]["curve"]), curves["absence"]["scale"])
+    absence = Absence(**curves["absence"] | {"curve": Curve(**curves["absence"]["curve"])})
     calibration = Calibration(
         Curve(**curves["empty"]), Curve(**curves["filled"]), absence, curves["rate"], curves["single_valued"]
     )

@@ -29,9 +29,7 @@ class Calibration:
 
         def curve(rows: Array, hiding_rate: float | None) -> Curve:
             own = lessons.where(rows & ~lessons.absent)
-            return fit_curve(
-                own.inputs, own.relations, own.right, own.weight, relations, hiding_rate=hiding_rate
-            )
+            return fit_curve(own.inputs, own.relations, own.right, own.weight, relations, hiding_rate=hiding_rate)
 
         lists = ~lessons.empty_slot & ~single_valued[lessons.relations]
         empty, filled = curve(lessons.empty_slot, None), curve(lists, rate)

@@ -37,9 +37,7 @@ def inputs_of(scored: Scored, variant: Array) -> Array:
         np.log1p(scored.known),
         np.ones(len(scored.sizes)),
     ]
-    return np.column_stack([*pieces, scores, lead.clip(-8, 8), np.column_stack(context)[question]]).astype(
-        np.float32
-    )
+    return np.column_stack([*pieces, scores, lead.clip(-8, 8), np.column_stack(context)[question]]).astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -51,9 +51,7 @@ def _evidence(model: Model, row: Array, score: float) -> list[Evidence]:
         if citations := witness.cite(*row[0].tolist()):
             cited = citations[0]
             facts = model.facts.decode(np.array(cited.facts).reshape(-1, 3))
-            evidence.append(
-                Evidence(witness.name, parts[witness.name], cited.text, facts, cited.right, cited.total)
-            )
+            evidence.append(Evidence(witness.name, parts[witness.name], cited.text, facts, cited.right, cited.total))
         else:
             evidence.append(Evidence(witness.name, parts[witness.name]))
     evidence.sort(key=lambda item: -item.contribution)
@@ -71,12 +69,9 @@ def _conflicts(model: Model, subject: int, relation: int, answer: int) -> list[s
     for (_, other, its_value), usual in zip(
         stated.tolist(), schema.spellings.usual(*stated[:, 1:].T).tolist(), strict=True
     ):
+        fact = index.sentence(subject, other, its_value)
         if other == relation and usual != value:
-            found.append(
-                f"{facts.relations[relation]} takes one value, and {index.sentence(subject, other, its_value)} is stored"
-            )
+            found.append(f"{fact} is stored, and {facts.relations[relation]} takes one value")
         elif schema.contradicts(relation, value, {other: usual}) is not None:
-            found.append(
-                f"{index.sentence(subject, other, its_value)} is stored, and no other entity has both values"
-            )
+            found.append(f"{fact} is stored, and no other entity has both values")
     return found

@@ -11,6 +11,7 @@ from kbc.evidence.hearing import Scored
 from kbc.facts import Array
 
 ROWS = 8  # of each question
+HOPELESS_STRIDE = 7
 
 
 @dataclass(frozen=True)
@@ -28,9 +29,7 @@ class Lessons:
     weight: Array  # how many it stands for. A question that three masks ask counts once.
 
     def __add__(self, other: "Lessons") -> "Lessons":
-        return Lessons(
-            *(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self))
-        )
+        return Lessons(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
 
     def where(self, keep: Array) -> "Lessons":
         return Lessons(*(getattr(self, f.name)[keep] for f in fields(self)))
@@ -66,4 +65,10 @@ class Lessons:
         )
         # Only facts hidden at random, at a known rate, tell how complete a list is.
         usable = (empty | ~practice.disturbed)[question]
-        return lessons.where(usable & (scored.places(scored.scores) < ROWS) & ~spellings.is_variant(scored))
+        place = scored.places(scored.scores)
+        # Most rows are hopeless runners-up, of which a sample says as much.
+        stride = np.where(
+            (place > 0) & (scored.scores < scored.highest(scored.scores)[question] - 4), HOPELESS_STRIDE, 1
+        )
+        kept = usable & (place < ROWS) & (question % stride == 0) & ~spellings.is_variant(scored)
+        return replace(lessons, weight=lessons.weight * stride).where(kept)

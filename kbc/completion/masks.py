@@ -29,14 +29,13 @@ TEMPLATES_TRIED = 24
 class Mask:
     hidden: Array  # for each triple
     absent: Array  # for each triple: hidden with every other use of its value
-    disturbed: Array  # for each entity: lost facts other than at random
+    at_random: Array  # for each triple: hidden by lot alone
     rate: float  # facts hidden at random for each one left
 
 
 def draw_masks(index: Index, rounds: int, rng: np.random.Generator) -> list[Mask]:
     """Rounds take different facts, values and subjects until all have had a turn."""
     facts, triples = index.facts, index.triples
-    heads, tails = triples[:, 0], triples[:, 2]
     scale = min(1.0, MOST_HIDDEN / ((AT_RANDOM + THINNED + ABSENT) * len(triples)))
     eligible = ~facts.among(triples, facts.reviewed)
     thinner = _Thinner(index, rng)
@@ -44,14 +43,12 @@ def draw_masks(index: Index, rounds: int, rng: np.random.Generator) -> list[Mask
     masks = []
     for round_ in range(rounds):
         absent = _drawn(value_lots, ABSENT * scale, round_) & eligible
-        hidden, thinned, strangers = thinner.thin(np.flatnonzero(absent), THINNED * scale * len(triples))
-        hidden |= absent | strangers[tails] | _reverses(triples, hidden, index.entities)
-        disturbed = thinned.copy()
-        disturbed[heads[hidden]] = disturbed[tails[hidden & (index.degree[tails] <= STRANGER_DEGREE)]] = True
-        hidden |= _drawn(fact_lots, AT_RANDOM * scale, round_) & ~thinned[heads]
-        hidden &= eligible
+        hidden, strangers = thinner.thin(np.flatnonzero(absent), THINNED * scale * len(triples))
+        hidden |= absent | strangers[triples[:, 2]] | _reverses(triples, hidden, index.entities)
+        at_random = _drawn(fact_lots, AT_RANDOM * scale, round_) & ~hidden
+        hidden = (hidden | at_random) & eligible
         if 0 < hidden.sum() < len(triples):
-            masks.append(Mask(hidden, absent, disturbed, AT_RANDOM * scale / (1 - AT_RANDOM * scale)))
+            masks.append(Mask(hidden, absent, at_random, AT_RANDOM * scale / (1 - AT_RANDOM * scale)))
     return masks
 
 
@@ -76,14 +73,12 @@ class _Thinner:
         self.subjects = np.flatnonzero(np.diff(self.starts))
         # A subject with one fact has little to thin, so richer ones tend to go first.
         richness = np.diff(self.starts)[self.subjects].clip(max=4)
-        self.queue = cycle(
-            self.subjects[np.argsort(rng.exponential(size=len(richness)) / richness**2)].tolist()
-        )
+        self.queue = cycle(self.subjects[np.argsort(rng.exponential(size=len(richness)) / richness**2)].tolist())
 
-    def thin(self, absent: Array, wanted: float) -> tuple[Array, Array, Array]:
-        """The triples hidden, the entities thinned, and those of them that lost everything."""
+    def thin(self, absent: Array, wanted: float) -> tuple[Array, Array]:
+        """The triples hidden, and the entities that lost everything."""
         hidden = np.zeros(len(self.relations), bool)
-        thinned, strangers = np.zeros((2, self.index.entities), bool)
+        strangers = np.zeros(self.index.entities, bool)
         # A gap can be both bare and unanswerable, so a third of the effort goes to the absent values' subjects.
         both, left = self.rng.permutation(absent)[::2].tolist(), wanted
         for _ in self.subjects:
@@ -91,15 +86,12 @@ class _Thinner:
             subject = next(self.queue) if fact is None else self.index.triples[fact, 0]
             own = slice(self.starts[subject], self.starts[subject + 1])
             lacking = self.rng.choice(self.relations[own]) if fact is None else self.relations[fact]
-            thinned[subject] = True
-            strangers[subject] |= (
-                self.rng.random() < STRANGERS and self.index.degree[subject] <= STRANGER_DEGREE
-            )
+            strangers[subject] |= self.rng.random() < STRANGERS and self.index.degree[subject] <= STRANGER_DEGREE
             hidden[own] = strangers[subject] or self._like_a_gap(self.relations[own], lacking)
             left -= hidden[own].sum()
             if left <= 0:
                 break
-        return hidden, thinned, strangers
+        return hidden, strangers
 
     def _like_a_gap(self, own: Array, lacking: int) -> Array:
         """Which of a subject's facts to hide: those that a similar entity, lacking one relation, has not."""

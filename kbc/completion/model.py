@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from kbc import progress
-from kbc.completion.absence import chance_absent, estimate_share
+from kbc.completion.absence import AbsentShare, chance_absent
 from kbc.completion.calibration import Calibration
 from kbc.completion.curves import inputs_of
 from kbc.completion.lessons import Lessons
@@ -33,7 +33,7 @@ class Model:
     calibration: Calibration
     drift: float = 0.0
     whole: "Model | None" = None  # what this one is a view of, with other entities or fewer facts
-    _absent_shares: dict[int, float] = field(default_factory=dict, init=False)
+    _absent_shares: dict[int, AbsentShare] = field(default_factory=dict, init=False)
 
     @classmethod
     def fit(cls, facts: Facts, settings: Settings, given: Array | None = None) -> "Model":
@@ -53,9 +53,7 @@ class Model:
         old = self.facts
         if facts.relations != old.relations:
             return None
-        fresh = facts.triples[
-            ~facts.among(facts.triples, facts.translate(old.triples, old.keys, old.relations))
-        ]
+        fresh = facts.triples[~facts.among(facts.triples, facts.translate(old.triples, old.keys, old.relations))]
         drift = self.drift + (2 * len(fresh) + len(old.triples) - len(facts.triples)) / len(old.triples)
         if drift > MOST_DRIFT:
             return None
@@ -78,16 +76,14 @@ class Model:
         held_out = self.lessons.empty_slot & (self.lessons.relations < len(self.facts.relations))
         return len(np.unique(self.lessons.subjects[held_out])) >= FEWEST_ENTITIES
 
-    def ask(self, questions: Array, given: bool = False, taught: bool = False) -> Scored:
-        """See `Panel.hear` for the rows and `Ranker.score` for the flags. Answers keep the questions' order."""
+    def ask(self, questions: Array, given: bool = False) -> Scored:
+        """See `Panel.hear` for the rows and `Ranker.fit` for `given`. Answers keep the questions' order."""
         order = np.argsort(questions[:, 1], kind="stable")
 
         def digest(hearing: Hearing) -> Scored:
-            return hearing.scored(self.ranker.score(hearing, given, taught))
+            return hearing.scored(self.ranker.score(hearing, given))
 
-        return self.schema.spellings.pooled(
-            self.panel.hear(questions[order], digest).reordered(np.argsort(order))
-        )
+        return self.schema.spellings.pooled(self.panel.hear(questions[order], digest).reordered(np.argsort(order)))
 
     def confidence(self, scored: Scored, real_gaps: bool = True) -> Array:
         """Without `real_gaps`, the questions are taken to be like the graph's own facts, hidden."""
@@ -96,15 +92,14 @@ class Model:
         confidence = self.calibration.confidence(inputs, scored.relations[question], empty[question])
         if not real_gaps:
             return confidence
-        shares = np.zeros(self.panel.index.relations)
-        for relation in np.unique(
-            scored.relations[empty & (scored.relations < len(self.facts.relations))]
-        ).tolist():
-            shares[relation] = self.absent_share(relation)
-        return (
-            confidence
-            * (1 - chance_absent(self._ratios(scored, inputs), shares[scored.relations] * empty))[question]
-        )
+        leading = (scored.places(scored.scores) == 0) & (empty & (scored.relations < len(self.facts.relations)))[
+            question
+        ]
+        asked, absent = question[leading], np.zeros(len(empty))
+        shares = [self.absent_share(relation).given(best) for _, relation, best in scored.edges[leading].tolist()]
+        ratios = self.calibration.absence.ratios(inputs[leading], scored.relations[asked], scored.degree[asked])
+        absent[asked] = chance_absent(ratios, np.array(shares))
+        return confidence * (1 - absent[question])
 
     def veto(self, relation: int) -> Veto:
         return find_veto(self.panel.index, self.schema, relation)
@@ -116,19 +111,11 @@ class Model:
         empty[bulk[bulk[:, 1] == relation, 0]] = False
         return empty, self.veto(relation).cause < 0
 
-    def absent_share(self, relation: int) -> float:
+    def absent_share(self, relation: int) -> AbsentShare:
         if self.whole:
             return self.whole.absent_share(relation)
         if relation not in self._absent_shares:
-            subjects = np.flatnonzero(np.logical_and(*self.gaps(relation)))
-            subjects = np.sort(np.random.default_rng(0).permutation(subjects)[:SURVEYED])
-            share = 0.0
-            if len(subjects):
-                scored = self.ask(np.column_stack([subjects, np.full(len(subjects), relation)]))
-                share = estimate_share(
-                    self._ratios(scored, inputs_of(scored, self.schema.spellings.is_variant(scored)))
-                )
-            self._absent_shares[relation] = share
+            self._absent_shares[relation] = self._survey(relation)
         return self._absent_shares[relation]
 
     @cached_property
@@ -145,10 +132,14 @@ class Model:
         calibration = Calibration.fit(self.all_lessons, self.schema.single_valued, self.calibration.rate)
         return replace(self, calibration=calibration)
 
-    def _ratios(self, scored: Scored, inputs: Array) -> Array:
-        leading = scored.places(scored.scores) == 0
-        asked, ratios = scored.question[leading], np.ones(len(scored.sizes))
-        ratios[asked] = self.calibration.absence.ratios(
-            inputs[leading], scored.relations[asked], scored.degree[asked]
-        )
-        return ratios
+    def _survey(self, relation: int) -> AbsentShare:
+        index, subjects = self.panel.index, np.flatnonzero(np.logical_and(*self.gaps(relation)))
+        subjects = np.sort(np.random.default_rng(0).permutation(subjects)[:SURVEYED])
+        if not len(subjects):
+            return AbsentShare(0, {})
+        scored = self.ask(np.column_stack([subjects, np.full(len(subjects), relation)]))
+        best, absence = scored.places(scored.scores) == 0, self.calibration.absence
+        inputs, asked = inputs_of(scored, self.schema.spellings.is_variant(scored))[best], scored.question[best]
+        ratios = absence.ratios(inputs, scored.relations[asked], scored.degree[asked])
+        claimed = np.bincount(scored.candidates[best], self.confidence(scored, real_gaps=False)[best], index.entities)
+        return absence.share(relation, ratios, scored.degree, claimed, index.counts(index.inverse(relation)))

@@ -21,7 +21,7 @@ CONTROLS = 6000
 class Practice:
     hearing: Hearing
     truth: Array  # rows of (question, hidden answer)
-    disturbed: Array  # for each question: did its subject lose facts other than at random?
+    disturbed: Array  # for each question: did it lose answers other than at random?
     absent: Array  # for each question: were all its answers' values hidden whole?
     given: Array  # for each question: did the caller supply it?
     weight: Array  # for each question: how many it stands for
@@ -32,9 +32,7 @@ class Practice:
         return np.bincount(self.truth[:, 0], minlength=len(self.weight))
 
     def is_right(self, question: Array, answers: Array) -> Array:
-        return np.isin(
-            (question.astype(np.int64) << 32) + answers, (self.truth[:, 0] << 32) + self.truth[:, 1]
-        )
+        return np.isin((question.astype(np.int64) << 32) + answers, (self.truth[:, 0] << 32) + self.truth[:, 1])
 
 
 def questions_of(edges: Array) -> tuple[Array, Array]:
@@ -60,9 +58,7 @@ def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Pan
     return panel, _joined(parts)
 
 
-def ask_about(
-    panel: Panel, hidden: Array, mask: Mask | None, controls: int, rng: np.random.Generator
-) -> Practice:
+def ask_about(panel: Panel, hidden: Array, mask: Mask | None, controls: int, rng: np.random.Generator) -> Practice:
     """Also asks some subjects from which nothing was hidden, or every complete list would look open."""
     edges, filled = panel.index.facts.both_ways(hidden), questions_of(panel.index.edges)[0]
     control = filled[rng.permutation(len(filled))[:controls]]
@@ -71,23 +67,19 @@ def ask_about(
     asked, given = np.bincount(truth[:, 0], minlength=len(questions)), np.full(len(questions), mask is None)
     disturbed, absent = given, np.zeros(len(questions), bool)
     if mask:
-        disturbed = mask.disturbed[questions[:, 0]]
-        absent = (np.bincount(truth[:, 0], np.tile(mask.absent[mask.hidden], 2), len(questions)) == asked) & (
-            asked > 0
+        at_random, of_absent_values = (
+            np.bincount(truth[:, 0], np.tile(kind[mask.hidden], 2), len(questions))
+            for kind in (mask.at_random, mask.absent)
         )
+        disturbed, absent = at_random < asked, (of_absent_values == asked) & (asked > 0)
     weight = np.where(asked > 0, 1, len(filled) / len(control))
     hearing = panel.hear(questions, lambda heard: heard)
     return Practice(hearing, truth, disturbed, absent, given, weight, mask.rate if mask else AT_RANDOM)
 
 
 def _joined(parts: list[Practice]) -> Practice:
-    offsets = np.cumsum([0] + [len(part.weight) for part in parts])
-    return Practice(
-        Hearing.join([part.hearing for part in parts]),
-        np.concatenate([part.truth + [offset, 0] for part, offset in zip(parts, offsets, strict=False)]),  # noqa: RUF005
-        *(
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("disturbed", "absent", "given", "weight")
-        ),
-        rate=parts[0].rate,
-    )
+    firsts = np.cumsum([0] + [len(part.weight) for part in parts[:-1]])
+    truth = np.concatenate([part.truth + np.array([first, 0]) for part, first in zip(parts, firsts, strict=True)])
+    by_question = ("disturbed", "absent", "given", "weight")
+    columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in by_question}
+    return Practice(Hearing.join([part.hearing for part in parts]), truth, rate=parts[0].rate, **columns)

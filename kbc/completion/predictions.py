@@ -38,9 +38,7 @@ def resolve(facts: Facts, questions: Sequence[Question]) -> list[Question]:
 
 def meeting(model: Model, questions: Sequence[Question]) -> Model:
     """The model, with an entity for each name that it has never seen."""
-    facts = model.facts.with_entities(
-        end for head, _, tail in questions for end in (head, tail) if end is not None
-    )
+    facts = model.facts.with_entities(end for head, _, tail in questions for end in (head, tail) if end is not None)
     return model if facts is model.facts else model.through(model.panel.facing(Index(facts)))
 
 
@@ -52,9 +50,7 @@ def predict(model: Model, questions: Sequence[Question], top: int) -> list[Predi
     for head, name, tail in questions:
         subject, other = (tail, None) if head is None else (head, tail)
         relation = facts.relation_id(name) + (len(facts.relations) if head is None else 0)
-        rows.append(
-            (facts.entity_ids[str(subject)], relation, -1 if other is None else facts.entity_ids[other])
-        )
+        rows.append((facts.entity_ids[str(subject)], relation, -1 if other is None else facts.entity_ids[other]))
     asked = np.array(rows).reshape(-1, 3)
     question, edges, confidence = _answers(model, asked, top)
     backwards = edges[:, 1] >= len(facts.relations)
@@ -63,11 +59,7 @@ def predict(model: Model, questions: Sequence[Question], top: int) -> list[Predi
     turned = backwards & model.schema.single_valued[triples[:, 1]]
     if turned.any():
         confidence[turned] = _answers(model, triples[turned], 1)[2]
-    notes = {
-        i: "never seen: judged by its name alone"
-        for i, row in enumerate(rows)
-        if facts.keys[row[0]] not in seen
-    }
+    notes = {i: "never seen: judged by its name alone" for i, row in enumerate(rows) if facts.keys[row[0]] not in seen}
     for relation in np.unique(triples[:, 1]).tolist():
         veto = model.veto(relation)
         for row in np.flatnonzero((triples[:, 1] == relation) & (veto.cause[triples[:, 0]] >= 0)):
@@ -86,9 +78,7 @@ def predict(model: Model, questions: Sequence[Question], top: int) -> list[Predi
     answers: list[list[Answer]] = [[] for _ in questions]
     for row in np.argsort(-confidence, kind="stable").tolist():
         entity = edges[row, 2]
-        answers[question[row]].append(
-            Answer(facts.keys[entity], facts.names[entity], float(f"{confidence[row]:.4g}"))
-        )
+        answers[question[row]].append(Answer(facts.keys[entity], facts.names[entity], float(f"{confidence[row]:.4g}")))
     return [Prediction(*q, answers[i], notes.get(i)) for i, q in enumerate(questions)]
 
 

@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kbc import progress
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
-from kbc.completion.thresholds import Thresholds
+from kbc.completion.thresholds import CUTS, Thresholds
 from kbc.facts import Array, Triple
 from kbc.records import Proposal, Proposed, RelationOutcome
 
 GUESSES = 10
+SAMPLED_FOR_GUESSES = 300
 NOTABLE_RIVAL = 0.02
 LONGEST_VALUE = 200  # characters; longer values are prose, true of one subject only
 QUESTIONS_AT_ONCE = 20_000
@@ -27,6 +28,7 @@ class Candidate:
     answer: int
     rival: int | None
     empty_slot: bool
+    threshold: float | None = None
 
 
 def propose(
@@ -37,46 +39,41 @@ def propose(
     standing: Iterable[Triple] = (),
 ) -> Proposed:
     """`standing` are undecided proposals of other relations, which the new ones must not contradict."""
-    floor = 0.5 if min_confidence is None else min_confidence
-    candidates, gaps = [], {}
+    candidates, gaps, thresholds = [], {}, Thresholds(model)
     for relation in progress.track("Scoring gaps", relations):
         subjects, gaps[relation] = _gaps(model, relation)
+        hopeless = min_confidence is None and not thresholds.attainable(relation, precision)
+        if hopeless and model.schema.single_valued[relation] and len(relations) > 1:
+            subjects = subjects[:: 1 + len(subjects) // SAMPLED_FOR_GUESSES]
         for start in range(0, len(subjects), QUESTIONS_AT_ONCE):
-            candidates += _candidates(model, relation, subjects[start : start + QUESTIONS_AT_ONCE], floor)
-    candidates.sort(key=lambda c: (-c.confidence, c.relation, c.subject, c.answer))
+            batch = subjects[start : start + QUESTIONS_AT_ONCE]
+            candidates += _candidates(model, relation, batch, CUTS[0] if min_confidence is None else min_confidence)
     by_relation = defaultdict(list)
-    for candidate in _consistent(model, candidates, standing):
+    for candidate in _consistent(model, sorted(candidates, key=_surest_first), standing):
         by_relation[candidate.relation].append(candidate)
 
-    thresholds = Thresholds(model)
     passed, guesses, outcomes = [], [], []
     for relation in relations:
-        found = by_relation[relation]
-        on_gaps = np.array([c.confidence for c in found if c.empty_slot])
-        cut = min_confidence if min_confidence is not None else thresholds.of(relation, on_gaps, precision)
-        # Additions to a list have no held-out precision to bound, so each must reach the target alone.
-        for_lists = (
-            cut if min_confidence is not None else max(cut or 0, precision) if model.calibrated else None
-        )
-        own = [
-            (c, t)
-            for c in found
-            if (t := cut if c.empty_slot else for_lists) is not None and c.confidence >= t
-        ]
+        for_gaps = [candidate for candidate in by_relation[relation] if candidate.empty_slot]
+        cut = list_cut = min_confidence
+        if min_confidence is None and model.calibrated:
+            cut = thresholds.of(relation, np.array([candidate.confidence for candidate in for_gaps]), precision)
+            # Additions to a list have no held-out precision to bound, so each must reach the target alone.
+            list_cut = max(cut or float(CUTS[0]), precision)
+        marked = [replace(c, threshold=cut if c.empty_slot else list_cut) for c in by_relation[relation]]
+        own = [c for c in marked if c.threshold is not None and c.confidence >= c.threshold]
         passed += own
-        guesses += [] if own else [c for c in found if c.empty_slot][:GUESSES]
-        wrong, single = sum(1 - c.confidence for c, _ in own), bool(model.schema.single_valued[relation])
-        outcomes.append(
-            RelationOutcome(
-                model.facts.relations[relation], *gaps[relation], len(own), cut, round(wrong, 1), single
-            )
-        )
-    passed.sort(key=lambda pair: -pair[0].confidence)
-    guesses.sort(key=lambda candidate: -candidate.confidence)
-    proposals = [_proposal(model, *pair) for pair in progress.track("Finding reasons", passed)]
-    return Proposed(
-        proposals, outcomes, [_proposal(model, c, None) for c in guesses[:GUESSES]], model.calibrated
-    )
+        guesses += [] if own else for_gaps[:GUESSES]
+        name, single = model.facts.relations[relation], bool(model.schema.single_valued[relation])
+        wrong = round(sum(1 - candidate.confidence for candidate in own), 1)
+        outcomes.append(RelationOutcome(name, *gaps[relation], len(own), cut, wrong, single))
+    proposals = [_proposal(model, c) for c in progress.track("Finding reasons", sorted(passed, key=_surest_first))]
+    best_guesses = [_proposal(model, c) for c in sorted(guesses, key=_surest_first)[:GUESSES]]
+    return Proposed(proposals, outcomes, best_guesses, model.calibrated)
+
+
+def _surest_first(candidate: Candidate) -> tuple[float, int, int, int]:
+    return -candidate.confidence, candidate.subject, candidate.relation, candidate.answer
 
 
 def _gaps(model: Model, relation: int) -> tuple[Array, tuple[int, int]]:
@@ -122,9 +119,7 @@ def _consistent(model: Model, candidates: list[Candidate], standing: Iterable[Tr
     """Candidates come surest first, and each must agree with its subject's facts and with those before it."""
     facts, schema = model.facts, model.schema
     stated = np.concatenate([facts.encode(standing), facts.bulk, facts.triples])
-    stated = stated[
-        schema.single_valued[stated[:, 1]] & np.isin(stated[:, 0], [c.subject for c in candidates])
-    ]
+    stated = stated[schema.single_valued[stated[:, 1]] & np.isin(stated[:, 0], [c.subject for c in candidates])]
     values: dict[int, dict[int, int]] = defaultdict(dict)
     for (subject, relation, _), value in zip(
         stated.tolist(), schema.spellings.usual(*stated[:, 1:].T).tolist(), strict=True
@@ -133,17 +128,14 @@ def _consistent(model: Model, candidates: list[Candidate], standing: Iterable[Tr
     kept = []
     for candidate in candidates:
         if schema.single_valued[candidate.relation]:
-            if (
-                schema.contradicts(candidate.relation, candidate.answer, values[candidate.subject])
-                is not None
-            ):
+            if schema.contradicts(candidate.relation, candidate.answer, values[candidate.subject]) is not None:
                 continue
             values[candidate.subject][candidate.relation] = candidate.answer
         kept.append(candidate)
     return kept
 
 
-def _proposal(model: Model, candidate: Candidate, threshold: float | None) -> Proposal:
+def _proposal(model: Model, candidate: Candidate) -> Proposal:
     facts, (subject, relation, answer) = (
         model.facts,
         (candidate.subject, candidate.relation, candidate.answer),
@@ -153,7 +145,7 @@ def _proposal(model: Model, candidate: Candidate, threshold: float | None) -> Pr
         relation=facts.relations[relation],
         tail=facts.keys[answer],
         confidence=candidate.confidence,
-        threshold=threshold,
+        threshold=candidate.threshold,
         reason=reason(model.panel, subject, relation, answer, candidate.rival),
         single_valued=bool(model.schema.single_valued[relation]),
         head_name=facts.names[subject],

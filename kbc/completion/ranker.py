@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 
 import lightgbm
 import numpy as np
-import torch
 
 from kbc import progress
+from kbc.completion.boosting import Examples, boost, threads_for
 from kbc.evidence.hearing import Answers, Hearing
 from kbc.evidence.kernels import kernel
 from kbc.facts import Array
@@ -22,7 +22,6 @@ FOLDS = 3
 SIFTER_ROWS = 500_000
 FEWEST_QUESTIONS = 60  # below this the trees would learn noise, and the witnesses' verdicts are just added up
 VERDICT_WEIGHT, BASE = 1.0, -3.0
-HEAVIEST = 4  # a question counts for at most this many hidden answers
 
 
 @dataclass
@@ -42,8 +41,8 @@ class Ranker:
         rng = np.random.default_rng(seed)
         sifted = taught & (rng.random(len(hidden)) * hearing.sizes[taught].sum() < SIFTER_ROWS)
         sample = hearing.questions(sifted)
-        lesson = self._lesson(sample, right[sifted[hearing.question]], hidden[sifted], given[sifted])
-        self.sifter = _boost(lesson, None, {"num_leaves": 15, "learning_rate": 0.3, "seed": seed}, 40)
+        examples = self._examples(sample, right[sifted[hearing.question]], hidden[sifted], given[sifted])
+        self.sifter = boost(examples, None, {"num_leaves": 15, "learning_rate": 0.3, "seed": seed}, 40)
         sifter_scores = self._predict([self.sifter], hearing, given)
         keep = _shortlisted(hearing, sifter_scores)
         short, right = hearing.rows(keep), right[keep]
@@ -58,14 +57,14 @@ class Ranker:
         self.judges = []
         for held in progress.track("Weighing the witnesses", [fold == k for k in range(FOLDS)]):
             train, check = (
-                self._lesson(short.questions(part), right[part[short.question]], hidden[part], given[part])
+                self._examples(short.questions(part), right[part[short.question]], hidden[part], given[part])
                 for part in (taught & ~held, taught & held)
             )
-            self.judges.append(_boost(train, check, options, 600))
+            self.judges.append(boost(train, check, options, 600))
         return _merge(hearing, keep, self._out_of_fold(short, given), sifter_scores)
 
-    def score(self, hearing: Hearing, given: bool = False, taught: bool = False) -> Array:
-        """`given` is as in `fit`. Questions that the judges were `taught` get out-of-fold scores."""
+    def score(self, hearing: Hearing, given: bool = False) -> Array:
+        """`given` is as in `fit`."""
         if self._lone:
             return hearing.features[:, 1].astype(np.float64)
         flags = np.full(len(hearing.sizes), given)
@@ -73,15 +72,14 @@ class Ranker:
             return self._predict([], hearing, flags)
         sifter_scores = self._predict([self.sifter], hearing, flags)
         keep = _shortlisted(hearing, sifter_scores)
-        short = hearing.rows(keep)
-        judged = self._out_of_fold(short, flags) if taught else self._predict(self.judges, short, flags)
+        judged = self._predict(self.judges, hearing.rows(keep), flags)
         return _merge(hearing, keep, judged, sifter_scores)
 
     def contributions(self, hearing: Hearing) -> dict[str, Array]:
         """For each witness and row, its part of the judges' score. The parts add up to the score."""
         if self._lone:
             return {self.features[0][0]: self.score(hearing)}
-        rows = self._rows(hearing, np.zeros(len(hearing.sizes), bool))
+        rows = self.inputs(hearing, np.zeros(len(hearing.sizes), bool))
         parts = np.zeros((len(rows), rows.shape[1] + 1))
         for judge in self.judges:
             parts += np.asarray(judge.predict(rows, pred_contrib=True)) / len(self.judges)
@@ -104,7 +102,7 @@ class Ranker:
     def _verdicts(self) -> list[int]:
         return [i for i, (witness, _) in enumerate(self.features) if witness != self.features[i - 1][0]]
 
-    def _rows(self, hearing: Hearing, given: Array) -> Array:
+    def inputs(self, hearing: Hearing, given: Array) -> Array:
         """Features, the lead of each helpful one over the best rival, and the question's context."""
         context = np.column_stack([given, hearing.context[:, ::-1]]).astype(np.float32)
         features, top_two = hearing.features.astype(np.float32), hearing.top_two.astype(np.float32)
@@ -116,8 +114,8 @@ class Ranker:
     def _predict(self, boosters: list[lightgbm.Booster], hearing: Hearing, given: Array) -> Array:
         scores, block = [np.empty(0)], hearing.sizes.cumsum() // 200_000
         for part in (block == b for b in np.unique(block)):
-            rows = self._rows(hearing.questions(part), given[part])
-            votes = [booster.predict(rows, num_threads=_threads(rows)) for booster in boosters if len(rows)]
+            rows = self.inputs(hearing.questions(part), given[part])
+            votes = [booster.predict(rows, num_threads=threads_for(rows)) for booster in boosters if len(rows)]
             scores.append(self._prior(rows) + (np.mean(votes, axis=0) if votes else 0))
         return np.concatenate(scores)
 
@@ -128,66 +126,14 @@ class Ranker:
             scores[held[hearing.question]] = self._predict([judge], hearing.questions(held), given[held])
         return scores
 
-    def _lesson(self, hearing: Hearing, right: Array, hidden: Array, given: Array) -> "_Lesson":
-        rows = self._rows(hearing, given)
-        monotone = np.zeros(rows.shape[1], int)
-        monotone[len(self.features) : len(self.features) + len(self._helpful)] = 1
-        return _Lesson(rows, self._prior(rows), hearing.sizes, right, hidden, monotone.tolist())
-
-
-@dataclass
-class _Lesson:
-    rows: Array
-    prior: Array
-    sizes: Array
-    right: Array
-    hidden: Array
-    monotone: list[int]
-
-    def loss(self, scores: Array) -> tuple[float, Array, Array]:
-        return _softmax_loss(scores, self.sizes, self.right, self.hidden)
-
-
-def _boost(train: _Lesson, check: _Lesson | None, options: dict[str, float], trees: int) -> lightgbm.Booster:
-    fixed = {
-        "objective": lambda scores, _: train.loss(scores)[1:],
-        "metric": "none",
-        "max_bin": 63,
-        "min_data_in_leaf": 10,
-        "min_sum_hessian_in_leaf": 1.0,
-        "lambda_l2": 10.0,
-        "max_delta_step": 3.0,
-        "cat_smooth": 50,
-        "cat_l2": 50,
-        "feature_pre_filter": False,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": _threads(train.rows),
-        "verbose": -1,
-    }
-    relation = [train.rows.shape[1] - 1]
-    data = lightgbm.Dataset(train.rows, train.right, init_score=train.prior, categorical_feature=relation)
-    if check is None or not len(check.rows):
-        return lightgbm.train(fixed | options, data, trees)
-    held_out = data.create_valid(check.rows, check.right, init_score=check.prior)
-    return lightgbm.train(
-        fixed | options,
-        data,
-        trees,
-        valid_sets=[held_out],
-        feval=lambda scores, _: ("loss", check.loss(scores)[0], False),
-        callbacks=[lightgbm.early_stopping(10, verbose=False)],
-    )
+    def _examples(self, hearing: Hearing, right: Array, hidden: Array, given: Array) -> Examples:
+        rows = self.inputs(hearing, given)
+        return Examples(rows, self._prior(rows), hearing.sizes, right, hidden)
 
 
 def _shortlisted(hearing: Hearing, scores: Array) -> Array:
     places, behind = hearing.places(scores), hearing.highest(scores)[hearing.question] - scores
     return (places < SHORTEST) | ((places < LONGEST) & (behind < HOPELESS)) | hearing.required
-
-
-def _threads(rows: Array) -> int:
-    """On few rows, threads spend more time waiting for each other than they save."""
-    return torch.get_num_threads() if len(rows) > 30_000 else 1
 
 
 def _folds(subjects: Array) -> Array:
@@ -217,29 +163,3 @@ def _with_leads(features: Array, top_two: Array, context: Array, question: Array
         for j in range(context.shape[1]):
             rows[i, n + len(helpful) + j] = context[q, j]
     return rows
-
-
-@kernel
-def _softmax_loss(scores: Array, sizes: Array, right: Array, hidden: Array) -> tuple[float, Array, Array]:
-    """Each true answer competes with the wrong candidates and "none", but not with other true answers."""
-    loss, gradient, hessian = 0.0, np.zeros(len(scores), np.float32), np.zeros(len(scores), np.float32)
-    odds, stop = np.exp(scores), 0
-    for q, size in enumerate(sizes):
-        start, stop = stop, stop + size
-        weight, rivals, unlisted = min(1.0, HEAVIEST / hidden[q]), 1.0, hidden[q]
-        for i in range(start, stop):
-            rivals += 0 if right[i] else odds[i]
-            unlisted -= right[i]
-        loss += weight * unlisted * np.log(rivals)
-        first, second = unlisted / rivals, unlisted / rivals**2
-        for i in range(start, stop):
-            if right[i]:
-                share = odds[i] / (odds[i] + rivals)
-                loss -= weight * np.log(share)
-                gradient[i], hessian[i] = weight * (share - 1), weight * share * (1 - share)
-                first, second = first + 1 / (odds[i] + rivals), second + 1 / (odds[i] + rivals) ** 2
-        for i in range(start, stop):
-            if not right[i]:
-                gradient[i] = weight * odds[i] * first
-                hessian[i] = weight * max(odds[i] * first - odds[i] ** 2 * second, 1e-9)
-    return loss, gradient, hessian

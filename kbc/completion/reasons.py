@@ -17,9 +17,7 @@ def strongest(panel: Panel, subject: int, relation: int, answer: int) -> list[Ci
 
 def reason(panel: Panel, subject: int, relation: int, answer: int, rival: int | None = None) -> str:
     first, *rest = strongest(panel, subject, relation, answer)
-    text = "; ".join(
-        [first.text, *(citation.text for citation in rest[:1] if citation.strength >= CONVINCING)]
-    )
+    text = "; ".join([first.text, *(citation.text for citation in rest[:1] if citation.strength >= CONVINCING)])
     if rival is not None:
         text += f". Against: {strongest(panel, subject, relation, rival)[0].text}"
     return text

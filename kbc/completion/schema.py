@@ -41,9 +41,7 @@ class Schema:
         """The relation among a subject's single-valued `others` that rules this value out."""
         for other, its_value in others.items():
             forwards, backwards = self.dependency(relation, other), self.dependency(other, relation)
-            if (forwards and forwards.forbids(value, its_value)) or (
-                backwards and backwards.forbids(its_value, value)
-            ):
+            if (forwards and forwards.forbids(value, its_value)) or (backwards and backwards.forbids(its_value, value)):
                 return other
         return None
 
@@ -58,9 +56,7 @@ class Schema:
         _, mine, theirs = np.intersect1d(subjects, other_subjects, return_indices=True)
         if len(mine) <= FEWEST_COMPARISONS:
             return None
-        codes, counts = np.unique(
-            (values[mine].astype(np.int64) << 32) + other_values[theirs], return_counts=True
-        )
+        codes, counts = np.unique((values[mine].astype(np.int64) << 32) + other_values[theirs], return_counts=True)
         left, right = codes >> 32, codes & 0xFFFFFFFF
         starts = np.flatnonzero(np.diff(left, prepend=-1))
         # Each value's first subject is what the others are compared with.

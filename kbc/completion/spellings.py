@@ -64,9 +64,6 @@ def _variants(index: Index, relation: int) -> list[tuple[int, int, int]]:
         usual = max(values, key=lambda value: (uses[value], len(facts.names[value])))
         for value in values:
             # A subject that lists both takes them for two things.
-            if (
-                value != usual
-                and not np.isin(index.answers(value, inverse), index.answers(usual, inverse)).any()
-            ):
+            if value != usual and not np.isin(index.answers(value, inverse), index.answers(usual, inverse)).any():
                 found.append((relation, value, usual))
     return found

@@ -22,9 +22,11 @@ class Thresholds:
         self.lessons = lessons = lessons.where(lessons.empty_slot & forwards & proposable)
         self.confidence = model.calibration.confidence(lessons.inputs, lessons.relations, lessons.empty_slot)
         leader = np.maximum.accumulate(np.arange(len(lessons.leading)) * lessons.leading)
-        self.ratios = model.calibration.absence.ratios(lessons.inputs, lessons.relations, lessons.degree)[
-            leader
-        ]
+        self.ratios = model.calibration.absence.ratios(lessons.inputs, lessons.relations, lessons.degree)[leader]
+
+    def attainable(self, relation: int, precision: float) -> bool:
+        """Whether any cut could do, known without asking about the real gaps."""
+        return bool((self._lower_bounds(relation, 0) >= precision).any())
 
     def of(self, relation: int, confidences: Array, precision: float) -> float | None:
         """`confidences` are those of the real gaps' candidates.
@@ -32,25 +34,20 @@ class Thresholds:
         Real gaps can be harder on the whole than held-out ones, even when each confidence is true, so their own
         mean has to reach the target too.
         """
-        if not self.model.calibrated:
-            return None
-        for cut in CUTS[self._lower_bounds(relation) >= precision].tolist():
+        for cut in CUTS[self._lower_bounds(relation, self.model.absent_share(relation).overall) >= precision].tolist():
             passed = confidences[confidences >= cut]
             if not len(passed) or passed.mean() >= precision:
                 return cut
         return None
 
-    def _lower_bounds(self, relation: int) -> Array:
-        """Of the held-out precision above each cut, with as many absent answers as the real gaps have."""
-        lessons, share = self.lessons, self.model.absent_share(relation)
-        passed = np.searchsorted(
-            CUTS, self.confidence * (1 - chance_absent(self.ratios, share)), side="right"
-        )
+    def _lower_bounds(self, relation: int, share: float) -> Array:
+        """Of the held-out precision above each cut, with this share of absent answers."""
+        lessons = self.lessons
+        passed = np.searchsorted(CUTS, self.confidence * (1 - chance_absent(self.ratios, share)), side="right")
 
         def counts(rows: Array) -> Array:
             ordinary, absent = (
-                lessons.weight[rows & lessons.leading & kind].sum()
-                for kind in (~lessons.absent, lessons.absent)
+                lessons.weight[rows & lessons.leading & kind].sum() for kind in (~lessons.absent, lessons.absent)
             )
             weight = lessons.weight * np.where(lessons.absent, share * ordinary / max(absent, 1), 1 - share)
             tallies = [

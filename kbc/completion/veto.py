@@ -60,9 +60,7 @@ def find_veto(index: Index, schema: Schema, relation: int) -> Veto:
     return veto
 
 
-def _veto_by_traits(
-    veto: Veto, traits: Traits, tested: Array, has: Array, expected: Array, name: str
-) -> None:
+def _veto_by_traits(veto: Veto, traits: Traits, tested: Array, has: Array, expected: Array, name: str) -> None:
     observed, due = has @ traits.matrix, expected @ traits.matrix
     rare = np.flatnonzero(tested & (observed <= RARE * due) & (pdtr(observed, due) < SIGNIFICANCE))
     for trait in rare[np.argsort(due[rare])]:

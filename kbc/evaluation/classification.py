@@ -1,44 +1,82 @@
 """Triple classification with a threshold for each relation (section 3.3 of the NTN paper)."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
+import lightgbm
 import numpy as np
 
+from kbc.completion.boosting import threads_for
 from kbc.evaluation.splits import Split
 from kbc.facts import Array, Facts
 
 TRIES = 20
 
-Judge = Callable[[Array, bool], Array]  # triples, and whether they are the validation set's -> scores
+FOLDS = 5
+TREES = 200
+
+Describe = Callable[[Array], Array]  # triples -> [n, 1] scores, or [n, F] features that a classifier must weigh
 Verdicts = tuple[Array, Array]  # for each classified triple: its relation, and whether it was judged right
 
 
-def examine(judge: Judge, split: Split, seed: int) -> list[Verdicts]:
+@dataclass(frozen=True)
+class _Exam:
+    triples: Array
+    labels: Array
+    features: Array
+
+
+def examine(describe: Describe, split: Split, seed: int) -> list[Verdicts]:
     """Against the usual wrong triples, and against other values of the same relation."""
-    rng, sittings = np.random.default_rng(seed), []
-    for validation, right, given in (
-        (True, split.valid, split.valid_wrong),
-        (False, split.test, split.test_wrong),
-    ):
-        drawn = [
-            corrupt(split.train, right, split.true, same_relation, rng) for same_relation in (False, True)
-        ]
-        usual, hard = ((right[wrong[:, 2] >= 0], wrong[wrong[:, 2] >= 0]) for wrong in drawn)
-        exams = [usual if given is None else (right, given), hard]
-        triples = np.concatenate([part for exam in exams for part in exam])
-        labels = np.repeat([True, False] * 2, [len(part) for exam in exams for part in exam])
-        scores = judge(triples, validation) if len(triples) else np.empty(0)
-        parts = (np.split(column, [sum(map(len, exams[0]))]) for column in (triples[:, 1], scores, labels))
-        sittings.append(list(zip(*parts, strict=True)))
-    return [
-        (relations, classify(*valid, relations, scores) == labels)
-        for valid, (relations, scores, labels) in zip(*sittings, strict=True)
-    ]
+    rng = np.random.default_rng(seed)
+    practice = _exams(describe, split, split.valid, split.valid_wrong, rng)
+    finals = _exams(describe, split, split.test, split.test_wrong, rng)
+    return [_sit(valid, test, seed) for valid, test in zip(practice, finals, strict=True)]
 
 
-def corrupt(
-    facts: Facts, triples: Array, true: Array, same_relation: bool, rng: np.random.Generator
-) -> Array:
+def _exams(
+    describe: Describe, split: Split, right: Array, given: Array | None, rng: np.random.Generator
+) -> list[_Exam]:
+    drawn = [corrupt(split.train, right, split.true, same_relation, rng) for same_relation in (False, True)]
+    usual, hard = ((right[wrong[:, 2] >= 0], wrong[wrong[:, 2] >= 0]) for wrong in drawn)
+    pairs = [usual if given is None else (right, given), hard]
+    triples = np.concatenate([part for pair in pairs for part in pair])
+    labels = np.repeat([True, False] * 2, [len(part) for pair in pairs for part in pair])
+    features = describe(triples) if len(triples) else np.empty((0, 1))
+    halves = (np.split(column, [sum(map(len, pairs[0]))]) for column in (triples, labels, features))
+    return [_Exam(*columns) for columns in zip(*halves, strict=True)]
+
+
+def _sit(valid: _Exam, test: _Exam, seed: int) -> Verdicts:
+    if not (len(valid.labels) and len(test.labels)):
+        return np.empty(0, int), np.empty(0, bool)
+    valid_scores, scores = (
+        _weighed(valid, test, seed) if test.features.shape[1] > 1 else (valid.features[:, 0], test.features[:, 0])
+    )
+    relations = test.triples[:, 1]
+    return relations, classify(valid.triples[:, 1], valid_scores, valid.labels, relations, scores) == test.labels
+
+
+def _weighed(valid: _Exam, test: _Exam, seed: int) -> tuple[Array, Array]:
+    """Out-of-fold validation scores, and test scores, from trees fitted to the validation triples.
+
+    The ranker will not do: it only learns to order the best candidates, and most wrong triples are far from those.
+    """
+    options = {
+        "objective": "binary", "num_leaves": 12, "learning_rate": 0.07, "feature_fraction": 0.2, "max_bin": 63,
+        "min_data_in_leaf": min(20, 1 + len(valid.labels) // 10), "num_threads": threads_for(valid.features),
+        "seed": seed, "deterministic": True, "force_col_wise": True, "verbose": -1,
+    }  # fmt: skip
+    fold = np.unique(valid.triples[:, 0], return_inverse=True)[1] % FOLDS
+    valid_scores, scores = np.zeros(len(valid.labels)), np.zeros(len(test.labels))
+    for held in (fold == k for k in np.unique(fold) if fold.any()):
+        trees = lightgbm.train(options, lightgbm.Dataset(valid.features[~held], valid.labels[~held]), TREES)
+        valid_scores[held] = trees.predict(valid.features[held], raw_score=True)
+        scores += np.asarray(trees.predict(test.features, raw_score=True)) / (fold.max() + 1)
+    return valid_scores, scores
+
+
+def corrupt(facts: Facts, triples: Array, true: Array, same_relation: bool, rng: np.random.Generator) -> Array:
     """One wrong tail for each triple, from all entities or from the relation's values; -1 if none is found."""
     values = np.unique(true[:, 1:], axis=0)
     starts = np.searchsorted(values[:, 0], np.arange(len(facts.relations) + 1))
@@ -63,9 +101,7 @@ def best_threshold(scores: Array, labels: Array) -> float:
     return float(cuts[best[len(best) // 2]])
 
 
-def classify(
-    valid_relations: Array, valid_scores: Array, labels: Array, relations: Array, scores: Array
-) -> Array:
+def classify(valid_relations: Array, valid_scores: Array, labels: Array, relations: Array, scores: Array) -> Array:
     """A relation without both kinds of validation example takes the threshold of all relations together."""
     thresholds = np.full(relations.max(initial=0) + 1, best_threshold(valid_scores, labels))
     for relation in np.unique(relations):

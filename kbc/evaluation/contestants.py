@@ -22,17 +22,16 @@ class Fitted:
     def answer(self, questions: Array) -> Scored:
         return self.model.ask(questions, given=True)
 
-    def judge(self, triples: Array, validation: bool) -> Array:
+    def describe(self, triples: Array) -> Array:
         edges = self.model.facts.both_ways(triples) if self.either_end else triples
         witness, *others = self.model.panel.witnesses
         if not others and isinstance(witness, EmbeddingWitness):
-            scores = witness.score_edges(edges)  # the paper thresholds a model's own score
-        else:
-            scores = self._log_shares(edges, validation)
-        return scores.reshape(-1, len(triples)).sum(axis=0)
+            # The paper thresholds a model's own score.
+            return witness.score_edges(edges).reshape(-1, len(triples)).sum(axis=0)[:, None]
+        return np.hstack(np.split(self._testimony(edges), len(edges) // len(triples)))
 
-    def _log_shares(self, edges: Array, validation: bool) -> Array:
-        """Edges of one question are asked together."""
+    def _testimony(self, edges: Array) -> Array:
+        """The ranker's inputs for each edge. Edges of one question are asked together."""
         distinct, position = np.unique(edges[:, [1, 0, 2]], axis=0, return_inverse=True)
         distinct = distinct[:, [1, 0, 2]]
         question = questions_of(distinct)[1]
@@ -40,11 +39,9 @@ class Fitted:
         row = np.cumsum(column == 0) - 1
         asked = np.full((row[-1] + 1, 2 + REQUIRED), -1)
         asked[row, :2], asked[row, 2 + column] = distinct[:, :2], distinct[:, 2]
-        scored = self.model.ask(asked, given=True, taught=validation)
-        shares = scored.scores - np.log1p(scored.total(np.exp(scored.scores)))[scored.question]
-        keys = (scored.question << 32) + scored.candidates
-        order = np.argsort(keys)
-        return shares[order[np.searchsorted(keys[order], (row << 32) + distinct[:, 2])]][position]
+        hearing = self.model.panel.hear(asked, lambda heard: heard.rows(heard.required))
+        inputs = self.model.ranker.inputs(hearing, np.ones(len(asked), bool))
+        return inputs[np.lexsort((hearing.candidates, hearing.question))][position]
 
 
 class MostFrequent:
@@ -61,11 +58,9 @@ class MostFrequent:
             values = np.argsort(-uses, kind="stable")[: min(COMMONEST, np.count_nonzero(uses))]
             zeros, candidates = np.zeros(len(asked), int), np.tile(values, len(asked))
             parts.append(
-                Scored(
-                    asked[:, 0], asked[:, 1], zeros, zeros, zeros + len(values), candidates, uses[candidates]
-                )
+                Scored(asked[:, 0], asked[:, 1], zeros, zeros, zeros + len(values), candidates, uses[candidates])
             )
         return Scored.join(parts)
 
-    def judge(self, triples: Array, validation: bool) -> Array:
-        return self.index.roles[triples[:, 2], triples[:, 1] + self.index.relations // 2]
+    def describe(self, triples: Array) -> Array:
+        return self.index.roles[triples[:, 2], triples[:, 1] + self.index.relations // 2][:, None]

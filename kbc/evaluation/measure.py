@@ -52,7 +52,7 @@ def evaluate(split: Split, settings: Settings) -> Evaluation:
     def measured(contestant: Fitted | MostFrequent) -> tuple[_Results, Scored]:
         scored = contestant.answer(questions)
         ranks = filtered_ranks(facts, scored, tests, true).reshape(2, -1)
-        return _Results(split.test[:, 1], ranks, examine(contestant.judge, split, settings.seed)), scored
+        return _Results(split.test[:, 1], ranks, examine(contestant.describe, split, settings.seed)), scored
 
     results, scored = measured(Fitted(model, either_end=split.test_wrong is not None))
     by_size = np.argsort(-(sizes := np.bincount(split.test[:, 1])), kind="stable")[: np.count_nonzero(sizes)]
@@ -82,10 +82,6 @@ def _curves(model: Model, scored: Scored, true: Array) -> tuple[list[CurvePoint]
     bins = [np.floor(confidence * 10) == k for k in range(10)]
     cuts = [(cut, confidence >= cut) for cut in (np.arange(50) / 50).tolist()]
     return (
-        [
-            CurvePoint(float(confidence[b].mean()), float(right[b].mean()), int(b.sum()))
-            for b in bins
-            if b.any()
-        ],
+        [CurvePoint(float(confidence[b].mean()), float(right[b].mean()), int(b.sum())) for b in bins if b.any()],
         [CurvePoint(cut, float(right[b].mean()), int(b.sum())) for cut, b in cuts if b.any()],
     )

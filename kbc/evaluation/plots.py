@@ -2,6 +2,7 @@
 
 import warnings
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -13,7 +14,7 @@ from kbc.evaluation.report import Evaluation
 
 MOST_RELATIONS = 40
 # Labels stay text, which the viewer draws in its own fonts, and a $ in a name starts no formula.
-_STYLE = {
+_STYLE: dict[Any, object] = {
     "svg.fonttype": "none",
     "text.parse_math": False,
     "axes.spines.top": False,

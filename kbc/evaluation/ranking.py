@@ -25,8 +25,6 @@ def filtered_ranks(facts: Facts, scored: Scored, tests: Array, true: Array) -> A
     own = question * width + np.where(listed, np.append(level, 0)[row] + 1, 0)
     first_tied, first_better = np.searchsorted(rivals, own), np.searchsorted(rivals, own, side="right")
     better = np.searchsorted(rivals, (question + 1) * width) - first_better
-    answers = np.searchsorted(true_codes, (question + 1) * entities) - np.searchsorted(
-        true_codes, question * entities
-    )
+    answers = np.searchsorted(true_codes, (question + 1) * entities) - np.searchsorted(true_codes, question * entities)
     tied = np.where(listed, first_better - first_tied, entities - answers - better)
     return 1 + better + tied / 2

@@ -34,9 +34,7 @@ class Split:
     @classmethod
     def of_graph(cls, facts: Facts, seed: int) -> "Split":
         """A tenth each for validation and test. Accepted proposals are never held out: the model chose them."""
-        eligible = np.random.default_rng(seed).permutation(
-            np.flatnonzero(~facts.among(facts.triples, facts.reviewed))
-        )
+        eligible = np.random.default_rng(seed).permutation(np.flatnonzero(~facts.among(facts.triples, facts.reviewed)))
         size = min(len(eligible) // 10, 20_000)
         if size < FEWEST:
             raise KbcError(

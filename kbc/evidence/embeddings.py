@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -24,7 +25,7 @@ class EmbeddingWitness(Witness):
     """NTN in the ensemble; or whichever model is asked alone."""
 
     name = "NTN"
-    features = ("+probability", "+score", "+score reversed", "+log probability reversed")
+    features: ClassVar[tuple[str, ...]] = ("+probability", "+score", "+score reversed", "+log probability reversed")
     cites_quickly = False
     nominees = 10
 
@@ -48,9 +49,7 @@ class EmbeddingWitness(Witness):
             self.memory.get("vocabulary", ()),
             self.memory.get("weights"),
         )
-        return Embedding(
-            settings, self.index.names.tokens(settings), self.index.relations, vocabulary, weights
-        )
+        return Embedding(settings, self.index.names.tokens(settings), self.index.relations, vocabulary, weights)
 
     def learn(self, fresh: Array | None) -> None:
         if fresh is not None and not len(fresh):
@@ -157,9 +156,7 @@ class ComplExWitness(EmbeddingWitness):
         votes = votes_of(self.index, relation, subjects, *self._nearest(relation, subjects))
         return Testimony(
             np.hstack([scores.nominees, votes.nominees]),
-            lambda candidates: np.concatenate(
-                [scores.describe(candidates), votes.describe(candidates)], axis=2
-            ),
+            lambda candidates: np.concatenate([scores.describe(candidates), votes.describe(candidates)], axis=2),
         )
 
     def _nearest(self, relation: int, subjects: Array) -> tuple[Array, Array]:

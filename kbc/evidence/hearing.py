@@ -62,16 +62,12 @@ class Answers:
 
     def questions(self, keep: Array) -> Self:
         by_row = keep[self.question]
-        return replace(
-            self, **{name: x[by_row if name in self._BY_ROW else keep] for name, x in self._arrays()}
-        )
+        return replace(self, **{name: x[by_row if name in self._BY_ROW else keep] for name, x in self._arrays()})
 
     def reordered(self, order: Array) -> Self:
         """Question i of the result is question order[i]."""
         by_row = np.argsort(np.argsort(order)[self.question], kind="stable")
-        return replace(
-            self, **{name: x[by_row if name in self._BY_ROW else order] for name, x in self._arrays()}
-        )
+        return replace(self, **{name: x[by_row if name in self._BY_ROW else order] for name, x in self._arrays()})
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -94,6 +90,4 @@ class Hearing(Answers):
     context: Array  # [Q, len(CONTEXT)]
 
     def scored(self, scores: Array) -> Scored:
-        return Scored(
-            self.subjects, self.relations, self.known, self.degree, self.sizes, self.candidates, scores
-        )
+        return Scored(self.subjects, self.relations, self.known, self.degree, self.sizes, self.candidates, scores)

@@ -24,9 +24,9 @@ class Neighbours(Witness):
     @cached_property
     def profiles(self) -> csr_array:
         """Names and facts count half each."""
-        return hstack(
-            [self.index.names.traits.weighted, self.index.traits.weighted], format="csr"
-        ) * np.float32(0.5**0.5)
+        return hstack([self.index.names.traits.weighted, self.index.traits.weighted], format="csr") * np.float32(
+            0.5**0.5
+        )
 
     def testify(self, relation: int, subjects: Array) -> Testimony:
         found = nearest(self.profiles, subjects, self.index.holders(relation), NEIGHBOURS)
@@ -34,9 +34,7 @@ class Neighbours(Witness):
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         index = self.index
-        (ids,), (cosines,) = nearest(
-            self.profiles, np.array([subject], np.int32), index.holders(relation), NEIGHBOURS
-        )
+        (ids,), (cosines,) = nearest(self.profiles, np.array([subject], np.int32), index.holders(relation), NEIGHBOURS)
         voters = [int(entity) for entity in ids[np.argsort(-cosines, kind="stable")] if entity >= 0]
         agreeing = [entity for entity in voters if answer in index.answers(entity, relation)]
         if not agreeing:

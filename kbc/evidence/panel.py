@@ -35,9 +35,7 @@ BATCH = 768
 
 
 class Panel:
-    def __init__(
-        self, index: Index, settings: Settings, memories: Mapping[str, Memory] | None = None
-    ) -> None:
+    def __init__(self, index: Index, settings: Settings, memories: Mapping[str, Memory] | None = None) -> None:
         self.index, self.settings = index, settings
         lone = ComplExWitness if settings.model == "complex" else EmbeddingWitness
         kinds = ENSEMBLE if settings.model == "ensemble" else [lone]
@@ -92,9 +90,7 @@ class Panel:
         features = features[real].clip(-6e4, 6e4)
         sizes = real.sum(axis=1)
         # A required candidate must not change how the others look.
-        nominated = np.isin(
-            rows * index.entities + candidates, (rows * index.entities + nominees)[nominees >= 0]
-        )
+        nominated = np.isin(rows * index.entities + candidates, (rows * index.entities + nominees)[nominees >= 0])
         top_two = _top_two(features[nominated[real]], (nominated & real).sum(axis=1))
         if len(self.witnesses) > 1:
             features, top_two = features.astype(np.float16), top_two.astype(np.float16)

@@ -38,9 +38,7 @@ def frequent_paths(index: Index, relation: int, examples: Array, longest: int, l
 
 
 @kernel
-def _spread(
-    graph: Adjacency, start: int, goal: int, steps: int, base: int, backwards: np.bool_
-) -> tuple[Array, Array]:
+def _spread(graph: Adjacency, start: int, goal: int, steps: int, base: int, backwards: np.bool_) -> tuple[Array, Array]:
     """Rows of (entity, code) for each depth. A code's lowest digit is the step nearest the subject."""
     starts, relations, answers = graph
     paths, sizes = np.empty((steps + 1, 2 * WIDTH, 2), np.int64), np.zeros(steps + 1, np.int64)

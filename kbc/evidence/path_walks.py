@@ -30,7 +30,7 @@ def frontiers(entities: int, reach: int) -> Frontiers:
 
 
 @kernel
-def follow(graph: Adjacency, subject: int, bodies: Array, rule: int, state: Frontiers, onward: int) -> int:
+def follow(graph: Adjacency, subject: int, bodies: Array, rule: int, state: Frontiers, onward: int | np.int64) -> int:
     """Walk one body, never back through the subject, and return the depth at which it ends."""
     reached, mass, origins, sizes, position = state
     reached[0, 0], mass[0, 0], sizes[0] = subject, 1, 1
@@ -38,7 +38,7 @@ def follow(graph: Adjacency, subject: int, bodies: Array, rule: int, state: Fron
     while rule and depth < LONGEST and bodies[rule, depth] == bodies[rule - 1, depth] >= 0:
         depth += 1
     while depth < LONGEST and bodies[rule, depth] >= 0:
-        n, sources = 0, sample(0, sizes[depth], onward)
+        n, sources = 0, sample(0, sizes[depth], int(onward))
         for i in sources:
             low, high = span(graph, reached[depth, i], bodies[rule, depth])
             if low == high:

@@ -25,13 +25,9 @@ class PathRules(Witness):
         if fresh is not None and len(fresh) < 0.02 * len(self.index.triples):
             return  # too few to move a rule's confidence; the walks see them anyway
         longest = longest_rule(self.index)
-        mined = list(
-            in_threads("Mining path rules", lambda r: self._mine(r, longest), range(self.index.relations))
-        )
+        mined = list(in_threads("Mining path rules", lambda r: self._mine(r, longest), range(self.index.relations)))
         self.memory["starts"] = np.cumsum([0] + [len(bodies) for bodies, _ in mined])
-        self.memory["bodies"], self.memory["confidences"] = (
-            np.concatenate(part) for part in zip(*mined, strict=True)
-        )
+        self.memory["bodies"], self.memory["confidences"] = (np.concatenate(part) for part in zip(*mined, strict=True))
 
     def _mine(self, relation: int, longest: int) -> tuple[Array, Array]:
         index, rng = self.index, np.random.default_rng([self.settings.seed, relation])
@@ -39,9 +35,7 @@ class PathRules(Witness):
         budget = int(np.clip(min(EXAMPLES * facts / len(index.edges), facts / 8), 150, 3000))
         bodies = frequent_paths(index, relation, rng.permutation(facts)[:budget], longest, CONSIDERED)
         counts = count_rules(index.adjacency, relation, rng.permutation(holders)[:budget], bodies, False)
-        confidences = np.column_stack(
-            [counts[:, 0] / (counts[:, 1] + UNSEEN), counts[:, 2] / (counts[:, 3] + 2)]
-        )
+        confidences = np.column_stack([counts[:, 0] / (counts[:, 1] + UNSEEN), counts[:, 2] / (counts[:, 3] + 2)])
         merit = confidences[:, 0] * np.sqrt(counts[:, 0])
         best = np.sort(np.argsort(-merit, kind="stable")[: min(KEPT, np.count_nonzero(merit))])
         return bodies[best], confidences[best]
@@ -63,10 +57,9 @@ class PathRules(Witness):
         rule = int(np.argmax(confidences[:, 0] * reaches))
         path = self._grounding(subject, [int(step) for step in bodies[rule] if step >= 0], answer)
         right, total, scope = self._exact_count(relation, rule)
-        text = f"{', '.join(index.sentence(*edge) for edge in path)}: such a path is right in {right} of {total} cases{scope}"
-        return [
-            Citation(text, right / (total + UNSEEN), tuple(index.fact(*edge) for edge in path), right, total)
-        ]
+        steps = ", ".join(index.sentence(*edge) for edge in path)
+        text = f"{steps}: such a path is right in {right} of {total} cases{scope}"
+        return [Citation(text, right / (total + UNSEEN), tuple(index.fact(*edge) for edge in path), right, total)]
 
     def _exact_count(self, relation: int, rule: int) -> tuple[int, int, str]:
         if (relation, rule) not in self._counted:

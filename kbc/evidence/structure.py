@@ -1,7 +1,10 @@
 """How common an answer is, and how close it lies to the subject whatever the relations between them."""
 
+from functools import cached_property
+
 import numpy as np
 
+from kbc.evidence.diffusion import STEPS, cosines, diffused
 from kbc.evidence.kernels import Adjacency, kernel, sample, settle, slot, tally
 from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
 from kbc.facts import Array
@@ -13,7 +16,20 @@ WALK_EDGES = 4000
 
 class Structure(Witness):
     name = "frequency and proximity"
-    features = ("+share", "uses", "degree", "roles", "uses by degree", "itself", *WALK)
+    features = (
+        "+share",
+        "uses",
+        "degree",
+        "roles",
+        "uses by degree",
+        "itself",
+        *WALK,
+        *(f"+close after {steps} steps" for steps in STEPS),
+    )
+
+    @cached_property
+    def vectors(self) -> Array:
+        return diffused(self.index, self.settings.seed)
 
     def testify(self, relation: int, subjects: Array) -> Testimony:
         index = self.index
@@ -28,8 +44,9 @@ class Structure(Witness):
             used, degree = uses[candidates], index.degree[candidates]
             itself = candidates == subjects[:, None]
             columns = [used / (holders + 1), used, degree, roles[candidates], used / (degree + 1), itself]
+            counts = np.stack(columns, axis=2, dtype=np.float32)
             return np.concatenate(
-                [np.stack(columns, axis=2, dtype=np.float32), walk.describe(candidates)], axis=2
+                [counts, walk.describe(candidates), cosines(self.vectors, subjects, candidates)], axis=2
             )
 
         nominees = np.hstack([np.tile(commonest, (len(subjects), 1)), walk.nominees, subjects[:, None]])
@@ -38,7 +55,8 @@ class Structure(Witness):
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         index = self.index
         right, total = len(index.answers(answer, index.inverse(relation))), len(index.holders(relation))
-        text = f"{right} of the {total} entities with any {index.facts.relations[relation]} have {index.facts.names[answer]}"
+        name, value = index.facts.relations[relation], index.facts.names[answer]
+        text = f"{right} of the {total} entities with any {name} have {value}"
         return [Citation(text, 0.5 * right / (total + 3), (), right, total)]
 
 

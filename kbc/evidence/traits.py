@@ -73,9 +73,7 @@ def fact_traits(facts: Facts, edges: Array) -> Traits:
     entities, relations = len(facts.keys), len(facts.relations)
     directed = edges[:, 1].astype(np.int64)
     valued = directed * (entities + 1) + edges[:, 2]
-    codes, columns = np.unique(
-        np.concatenate([valued, directed * (entities + 1) + entities]), return_inverse=True
-    )
+    codes, columns = np.unique(np.concatenate([valued, directed * (entities + 1) + entities]), return_inverse=True)
     ones = np.ones(len(columns), np.float32)
     matrix = csr_array((ones, (np.tile(edges[:, 0], 2), columns)), shape=(entities, len(codes)))
     matrix.data[:] = 1

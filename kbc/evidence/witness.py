@@ -55,9 +55,7 @@ class Witness(ABC):
 
 
 def blank_votes(questions: int, features: int) -> tuple[Array, Array]:
-    return np.full((questions, REMEMBERED), -1, np.int32), np.zeros(
-        (questions, REMEMBERED, features), np.float32
-    )
+    return np.full((questions, REMEMBERED), -1, np.int32), np.zeros((questions, REMEMBERED, features), np.float32)
 
 
 def from_votes(ids: Array, values: Array, entities: int, nominees: int) -> Testimony:

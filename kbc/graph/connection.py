@@ -38,9 +38,7 @@ class Connection:
     @classmethod
     def to(cls, uri: str, user: str, password: str | None, database: str | None) -> "Connection":
         if "@" in uri:
-            raise KbcError(
-                "NEO4J_URI must not hold a user or password. Use NEO4J_USERNAME and NEO4J_PASSWORD."
-            )
+            raise KbcError("NEO4J_URI must not hold a user or password. Use NEO4J_USERNAME and NEO4J_PASSWORD.")
         if uri.lower().startswith("http"):
             raise _http_given(uri)
         try:
@@ -51,9 +49,7 @@ class Connection:
                 telemetry_disabled=True,
             )
         except (exceptions.ConfigurationError, ValueError) as error:
-            raise KbcError(
-                f"NEO4J_URI={uri} is not a Neo4j address. Write it as bolt://HOST:7687."
-            ) from error
+            raise KbcError(f"NEO4J_URI={uri} is not a Neo4j address. Write it as bolt://HOST:7687.") from error
         connection = cls(driver, database or None, uri)
         try:
             # Managed transactions would retry an unreachable server for half a minute.
@@ -96,17 +92,13 @@ class Connection:
     def _explained(self, error: Exception) -> KbcError:
         code, causes = getattr(error, "code", None) or "", _causes(error)
         if isinstance(error, exceptions.AuthError) or code.endswith("AuthenticationRateLimit"):
-            return KbcError(
-                f"Neo4j at {self.address} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD."
-            )
+            return KbcError(f"Neo4j at {self.address} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.")
         if code.endswith("DatabaseNotFound"):
             return KbcError(
                 f"Neo4j at {self.address} has no database {self.database!r}. Correct or unset NEO4J_DATABASE."
             )
         if code.endswith("Statement.AccessMode"):
-            return KbcError(
-                "`kbc query` only reads. To change the graph, run the statement in Neo4j Browser."
-            )
+            return KbcError("`kbc query` only reads. To change the graph, run the statement in Neo4j Browser.")
         if "looks like HTTP" in causes:
             return _http_given(self.address)
         if isinstance(error, exceptions.ServiceUnavailable | exceptions.SessionExpired):

@@ -46,9 +46,7 @@ def import_facts(graph: Connection, facts: Facts, sources: list[str]) -> tuple[s
         with recorded(graph, "import", {"files": sources}) as run:
             graph.write(RELY_ON, run=run.id, others=makers)
             _write_entities(graph, cypher.CREATE_ENTITIES, facts, np.unique(new[:, [0, 2]]).tolist(), run.id)
-            named = [
-                i for i, (key, name) in enumerate(zip(facts.keys, facts.names, strict=True)) if key != name
-            ]
+            named = [i for i, (key, name) in enumerate(zip(facts.keys, facts.names, strict=True)) if key != name]
             _write_entities(graph, cypher.NAME_ENTITIES, facts, named, run.id)
             with progress.stage("Writing facts", len(new)) as advance:
                 for relation, rows in _batches(facts, new):
@@ -61,9 +59,7 @@ def import_facts(graph: Connection, facts: Facts, sources: list[str]) -> tuple[s
 def _write_entities(graph: Connection, statement: str, facts: Facts, entities: list[int], run: str) -> None:
     for start in progress.track("Writing entities", range(0, len(entities), BATCH)):
         batch = entities[start : start + BATCH]
-        graph.write(
-            statement, keys=[facts.keys[i] for i in batch], names=[facts.names[i] for i in batch], run=run
-        )
+        graph.write(statement, keys=[facts.keys[i] for i in batch], names=[facts.names[i] for i in batch], run=run)
 
 
 def _batches(facts: Facts, rows: Array) -> Iterator[tuple[str, Array]]:
@@ -74,6 +70,4 @@ def _batches(facts: Facts, rows: Array) -> Iterator[tuple[str, Array]]:
 
 
 def _ends(facts: Facts, rows: Array) -> dict[str, list[str]]:
-    return {
-        end: [facts.keys[i] for i in rows[:, column].tolist()] for end, column in (("heads", 0), ("tails", 2))
-    }
+    return {end: [facts.keys[i] for i in rows[:, column].tolist()] for end, column in (("heads", 0), ("tails", 2))}

@@ -55,17 +55,13 @@ def _download(session: requests.Session, path: str, digest: str, folder: Path) -
     name = Path(path).name
     advice = f"Run the command again to carry on, or set {MIRROR} to the URL of a mirror of Maven Central."
     try:
-        response = session.get(
-            f"{(os.environ.get(MIRROR) or MAVEN_CENTRAL_URL).rstrip('/')}/{path}", timeout=120
-        )
+        response = session.get(f"{(os.environ.get(MIRROR) or MAVEN_CENTRAL_URL).rstrip('/')}/{path}", timeout=120)
     except requests.RequestException as error:
         # The exception's own text holds the URL, which may hold a mirror's password.
         raise KbcError(f"Could not download {name} ({type(error).__name__}). {advice}") from None
     if not response.ok:
         raise KbcError(f"Could not download {name} (HTTP {response.status_code}). {advice}")
     if hashlib.sha256(response.content).hexdigest() != digest:
-        raise KbcError(
-            f"The download of {name} does not match its pinned SHA-256 sum and was discarded. {advice}"
-        )
+        raise KbcError(f"The download of {name} does not match its pinned SHA-256 sum and was discarded. {advice}")
     with storage.replacing(folder / name) as file:
         file.write(response.content)

@@ -29,9 +29,7 @@ def replace_proposals(
     return run.id
 
 
-def read_proposals(
-    graph: Connection, relations: Sequence[str] | None = None, least: float = 0
-) -> list[Proposal]:
+def read_proposals(graph: Connection, relations: Sequence[str] | None = None, least: float = 0) -> list[Proposal]:
     """Most confident first."""
     return [Proposal(*row) for row in graph.read(cypher.READ, relations=relations or None, least=least)]
 
@@ -46,9 +44,7 @@ def decide(graph: Connection, triples: Sequence[Triple], verdict: str) -> Decide
                 for relation, rows in by_relation.items():
                     statement = cypher.REJECT if verdict == "reject" else cypher.accept(relation)
                     for start in range(0, len(rows), BATCH):
-                        pairs = graph.write(
-                            statement, rows=rows[start : start + BATCH], run=run.id, how=verdict
-                        )
+                        pairs = graph.write(statement, rows=rows[start : start + BATCH], run=run.id, how=verdict)
                         done += [(head, relation, tail) for head, tail in pairs]
                 run_id, run.summary = (
                     run.id,
@@ -58,9 +54,7 @@ def decide(graph: Connection, triples: Sequence[Triple], verdict: str) -> Decide
     return Decided(run_id, done, [triple for triple in triples if triple not in decided])
 
 
-def _decidable(
-    graph: Connection, triples: Sequence[Triple], verdict: str
-) -> dict[str, list[dict[str, object]]]:
+def _decidable(graph: Connection, triples: Sequence[Triple], verdict: str) -> dict[str, list[dict[str, object]]]:
     by_relation: dict[str, list[dict[str, object]]] = defaultdict(list)
     wanted, slots = set(triples), set()
     for row in graph.read(cypher.READ_FOR_HEADS, heads=sorted({head for head, _, _ in triples})):

@@ -60,17 +60,14 @@ def list_runs(graph: Connection) -> list[Run]:
     """Newest first."""
     rows = graph.read(cypher.LIST)
     return [
-        Run(id_, name, started, state, json.loads(settings), text)
-        for id_, name, started, state, settings, text in rows
+        Run(id_, name, started, state, json.loads(settings), text) for id_, name, started, state, settings, text in rows
     ]
 
 
 def plan_undo(graph: Connection, run_id: str | None) -> Undo:
     run = next((run for run in list_runs(graph) if run_id in (None, run.id)), None)
     if run is None:
-        raise KbcError(
-            f"There is no run {run_id}. `kbc runs` lists them." if run_id else "There is no run to undo."
-        )
+        raise KbcError(f"There is no run {run_id}. `kbc runs` lists them." if run_id else "There is no run to undo.")
     if later := graph.read(cypher.DEPENDENT_RUNS, run=run.id):
         names = ", ".join(f"{other} ({command})" for other, command in later[:10])
         raise KbcError(f"Later runs depend on {run.id}: {names}. Start with `kbc undo {later[0][0]}`.")

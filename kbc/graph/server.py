@@ -127,16 +127,12 @@ class PrivateServer:
         command = [*java(jars, "org.neo4j.cli.AdminTool"), f"@{arguments.name}"]
         environment = environment | {"NEO4J_HOME": str(self.folder)}
         try:
-            result = subprocess.run(
-                command, cwd=self.folder, env=environment, capture_output=True, check=False
-            )
+            result = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, check=False)
         finally:
             arguments.unlink()
         if result.returncode:
             detail = result.stderr.decode(errors="replace").replace(password, "***")[-600:]
-            raise KbcError(
-                f"Neo4j could not be set up in {self.folder}. Set KBC_HOME to another folder.\n{detail}"
-            )
+            raise KbcError(f"Neo4j could not be set up in {self.folder}. Set KBC_HOME to another folder.\n{detail}")
 
     def _wait_until_ready(self) -> None:
         state, deadline = self._state(), time.monotonic() + PATIENCE
@@ -180,6 +176,4 @@ def _free_port(first: int, taken: int | None = None) -> int:
             if port != taken:
                 socket.create_server((LOOPBACK, port)).close()
                 return port
-    raise KbcError(
-        f"No port from {first} to {first + 199} is free for the private Neo4j. Free one and try again."
-    )
+    raise KbcError(f"No port from {first} to {first + 199} is free for the private Neo4j. Free one and try again.")

@@ -50,9 +50,7 @@ class ComplEx(Scorer):
 
     def loss(self, *batch: Tensor) -> Tensor:
         subjects, relations, position, candidates, correction = batch
-        subject, candidate = self.entities(torch.cat([subjects, candidates])).split(
-            [len(subjects), len(candidates)]
-        )
+        subject, candidate = self.entities(torch.cat([subjects, candidates])).split([len(subjects), len(candidates)])
         every_relation = self.relations(torch.arange(len(self.relations.weight), device=subjects.device))
         relation, answer = every_relation.index_select(0, relations), candidate.index_select(0, position)
         with torch.autocast(subjects.device.type, torch.bfloat16, enabled=_fast_bfloat16(subjects.device)):
@@ -83,9 +81,7 @@ class _CubedModuli(torch.autograd.Function):
 def _product(left: Tensor, right: Tensor, conjugate: bool = False) -> Tensor:
     (a, b), (c, d) = left.chunk(2, dim=-1), right.chunk(2, dim=-1)
     sign = -1 if conjugate else 1
-    return torch.cat(
-        [torch.addcmul(a * c, b, d, value=-sign), torch.addcmul(a * d, b, c, value=sign)], dim=-1
-    )
+    return torch.cat([torch.addcmul(a * c, b, d, value=-sign), torch.addcmul(a * d, b, c, value=sign)], dim=-1)
 
 
 def _fast_bfloat16(device: torch.device) -> bool:

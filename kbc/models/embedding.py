@@ -1,6 +1,7 @@
 """Build, train, store and restore an embedding model for a graph."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 
 import numpy as np
@@ -16,11 +17,13 @@ from kbc.models.scorer import Scorer
 from kbc.models.tokens import fold
 from kbc.models.trainer import choose_device, train_epoch
 from kbc.settings import Settings
+from kbc.threads import on_one_core
 
 TOKENS = "entities.table.weight"
 SQUARES = "entities.table.squares"
 INITIAL_SCALE = 0.1
 PRETRAINED_SCALE = 0.3
+SMALL_DIMENSION = 128
 REPLAYED = 2  # old facts for each fresh one, so that a refresh forgets nothing
 
 
@@ -58,7 +61,8 @@ class Embedding:
             if fresh is not None:
                 lesson = np.concatenate([fresh, rng.choice(edges, min(REPLAYED * len(fresh), len(edges)))])
             rate = scorer.rate * min(1, 2 * (1 - epoch / epochs))  # falling over the second half
-            train_epoch(scorer, scorer.loss, scorer.batches(lesson, edges, rng), rate, optimiser)
+            with nullcontext() if dimension > SMALL_DIMENSION else on_one_core():
+                train_epoch(scorer, scorer.loss, scorer.batches(lesson, edges, rng), rate, optimiser)
         self.weights = {name: values.cpu().numpy() for name, values in scorer.state_dict().items()}
         self.scorer = scorer
 
@@ -73,7 +77,7 @@ class Embedding:
             self.coverage = len(pretrained) / len(every_token)
             if not pretrained:
                 raise KbcError(
-                    f"{self.settings.vectors} holds none of the graph's {len(every_token):,} {self.settings.unit} units. "
+                    f"{self.settings.vectors} holds none of the graph's {self.settings.unit} units. "
                     "Choose the --unit that it was trained on, or another file."
                 )
         old = self.weights.get(TOKENS, np.empty((0, dimension), np.float32))

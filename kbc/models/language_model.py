@@ -60,9 +60,7 @@ class LanguageModel(nn.Module):
         return (1 - scores[:, :1] + scores[:, 1:]).relu().mean()
 
 
-def train_vectors(
-    lines: Sequence[str], dimension: int, min_count: int, settings: Settings
-) -> tuple[list[str], Array]:
+def train_vectors(lines: Sequence[str], dimension: int, min_count: int, settings: Settings) -> tuple[list[str], Array]:
     """The vocabulary, commonest first, and its vectors. Each line is a document."""
     if settings.unit == "entity":
         raise KbcError("Text has no entities to train vectors for. Choose --unit word or --unit char.")
@@ -77,9 +75,7 @@ def train_vectors(
     ids = {word: i + 1 for i, word in enumerate(vocabulary)}
     encoded = [[ids[word] for word in document if word in ids] for document in documents]
     pieces = [
-        np.array(text[i : i + LONGEST_DOCUMENT])
-        for text in encoded
-        for i in range(0, len(text), LONGEST_DOCUMENT)
+        np.array(text[i : i + LONGEST_DOCUMENT]) for text in encoded for i in range(0, len(text), LONGEST_DOCUMENT)
     ]
     spread = np.bincount(np.concatenate([np.unique(piece) for piece in pieces]))
     rarity = np.log1p(len(pieces) / spread.clip(min=1)).astype(np.float32)
@@ -101,9 +97,7 @@ def _batches(pieces: list[Array], rarity: Array, noise: Array, rng: np.random.Ge
     batch_of = np.cumsum([len(pieces[i]) for i in order]) // BATCH
     for group in np.split(order, np.flatnonzero(np.diff(batch_of)) + 1):
         padded = [np.concatenate([np.full(CONTEXT, PADDING), pieces[i]]) for i in group]
-        windows = np.concatenate(
-            [np.lib.stride_tricks.sliding_window_view(text, CONTEXT + 1) for text in padded]
-        )
+        windows = np.concatenate([np.lib.stride_tricks.sliding_window_view(text, CONTEXT + 1) for text in padded])
         wrong = np.searchsorted(noise, rng.random((len(windows), CORRUPTIONS)) * noise[-1], side="right")
         document = np.repeat(np.arange(len(group)), [len(pieces[i]) for i in group])
         yield windows, wrong, document, rarity[windows[:, -1]]

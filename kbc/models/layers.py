@@ -29,9 +29,7 @@ class Table(nn.Module):
             return
         rows, gradient = self.weight.grad._indices()[0], self.weight.grad._values()
         self.squares.index_add_(0, rows, torch.linalg.vector_norm(gradient, dim=1) ** 2 / gradient.shape[1])
-        self.weight.index_add_(
-            0, rows, gradient.mul_((-rate * (self.squares[rows] + 1e-20).rsqrt())[:, None])
-        )
+        self.weight.index_add_(0, rows, gradient.mul_((-rate * (self.squares[rows] + 1e-20).rsqrt())[:, None]))
         self.weight.grad = None
 
 

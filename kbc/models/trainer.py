@@ -41,9 +41,7 @@ def train_epoch(model: nn.Module, loss: Loss, batches: Iterable[Batch], rate: fl
 
 def _lbfgs(model: nn.Module, loss: Loss, group: Sequence[list[Tensor]]) -> None:
     """A few iterations on one fixed minibatch, from a fresh history, as in the paper."""
-    optimiser = torch.optim.LBFGS(
-        model.parameters(), max_iter=LBFGS_ITERATIONS, line_search_fn="strong_wolfe"
-    )
+    optimiser = torch.optim.LBFGS(model.parameters(), max_iter=LBFGS_ITERATIONS, line_search_fn="strong_wolfe")
 
     def total_loss() -> float:
         for parameter in model.parameters():
