@@ -80,7 +80,9 @@ def from_text_cell(cell: str) -> str:
 
 
 def clean(cell: str) -> str:
-    return unicodedata.normalize("NFC", cell.strip().strip(_INVISIBLE).strip()).replace("\r\n", "\n")
+    return (
+        unicodedata.normalize("NFC", cell.strip().strip(_INVISIBLE).strip()).replace("\r\n", "\n").replace("\xa0", " ")
+    )
 
 
 def _cleaned(cells: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 
 from kbc.errors import KbcError
@@ -14,7 +14,10 @@ from kbc.loaders.tables import SEPARATORS, SNIFFED_ROWS, Table, from_text_cell
 _HEAD = "head h subject s subj source from start entity entity1 e1 name title 实体 实体1 头实体 主体 主语 名称 词条"
 _RELATION = "relation r rel predicate p pred relationship property attribute attributename type"
 _RELATION += " 关系 属性 属性名 谓语 谓词"
-_TAIL = "tail t object o obj target to end value entity2 e2 attributevalue 值 属性值 实体2 尾实体 客体 宾语 取值"
+_TAIL = (
+    "tail t object o obj target to end value entity2 e2 attribute attributevalue 值 属性值 实体2 尾实体 客体 宾语 取值"
+)
+_VAGUE = {"source", "type", "name", "title", "start", "end"}
 TRIPLE_HEADER = [set(words.split()) for words in (_HEAD, _RELATION, _TAIL)]
 NAMES_HEADER = [
     {"id", "key", "entity", "entityid", "编号"},
@@ -74,6 +77,11 @@ class Reading:
                 skipped.append(line)
         if not records:
             raise KbcError(f"{path} has no rows with all of {layout}. Check that it is the right file.")
+        if len(skipped) > max(records, 10):
+            raise KbcError(
+                f"{path}: only {records:,} of {records + len(skipped):,} rows hold {layout}; line {skipped[0]} does not. "
+                "Separate the cells by tabs, commas or semicolons, and delete incomplete rows."
+            )
         heading = f"header {', '.join(titles)}" if titles else "no header"
         self.notes.append(f"{path}: {records:,} rows, {SEPARATORS[table.separator]}-separated, {heading}")
         if skipped:
@@ -100,7 +108,12 @@ def _layout(table: Table, header: Sequence[set[str]], layout: str) -> tuple[int,
             return line, columns, cells
     margin = min((next(i for i, cell in enumerate(cells) if cell) for _, cells in full), default=0)
     fitting = [line for line, cells in full if len(cells) == margin + roles]
-    if 2 * len(fitting) <= len(full) or _is_wide_header(full[0][1], [cells for _, cells in full[1:]], header):
+    if fitting and _is_wide_header(full[0][1], [cells for _, cells in full[1:]], header):
+        raise KbcError(
+            f"{table.path}, line {full[0][0]}: {', '.join(full[0][1])} looks like a header with a column for each "
+            f"relation. Save one fact a row, under the header {layout}."
+        )
+    if 2 * len(fitting) <= len(full):
         line, cells = (full or sample)[0]
         raise KbcError(
             f"{table.path}, line {line}: expected {roles} columns ({layout}), separated by tabs, commas or semicolons, "
@@ -118,12 +131,9 @@ def _header_columns(cells: list[str], header: Sequence[set[str]], others: list[l
         rest = [i for i in range(3) if [i] not in found]
         if len(rest) == 1 and not any(row[1] == cells[1] for row in others):
             found = [columns or rest for columns in found]
-    if not all(found):
-        return None
-    # Of several likely columns, as `source` beside `head`, the more exact word wins.
-    return [
-        min(columns, key=lambda i: words[i] in {"source", "type", "name", "title", "start", "end"}) for columns in found
-    ]
+    # A word may fit two roles, and a role two columns, as `source` beside `head`. The more exact words win.
+    choices = [list(columns) for columns in product(*found) if len(set(columns)) == len(header)]
+    return min(choices, key=lambda columns: sum(words[i] in _VAGUE for i in columns), default=None)
 
 
 def _is_wide_header(cells: list[str], others: list[list[str]], header: Sequence[set[str]]) -> bool:

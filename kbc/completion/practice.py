@@ -44,7 +44,8 @@ def questions_of(edges: Array) -> tuple[Array, Array]:
 def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Panel, Practice]:
     """Embeddings cannot forget, so each masked graph gets new witnesses. The last then learn the rest."""
     index, rng = Index(facts), np.random.default_rng(settings.seed)
-    rounds = int(np.clip(FACTS_FITTED // len(facts.triples), 1, MOST_ROUNDS))
+    budget = FACTS_FITTED if settings.model == "ensemble" else FACTS_FITTED // 2  # a lone model trains longer
+    rounds = int(np.clip(budget // len(facts.triples), 1, MOST_ROUNDS))
     # A lone model has no combiner to teach, so the caller's questions are enough.
     masks = draw_masks(index, rounds, rng) if given is None or settings.model == "ensemble" else []
     panel, fresh, parts = Panel(index, settings), None, []

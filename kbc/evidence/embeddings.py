@@ -15,7 +15,7 @@ from kbc.models import ntn
 from kbc.models.embedding import Embedding
 from kbc.settings import Settings
 
-LONE_NOMINEES = 500
+LONE_NOMINEES = 200
 DENSE = 16  # facts of the median entity
 CELLS = 1 << 21  # scores held at once
 REFERENCE = 512  # subjects against which a score read backwards is normalised

@@ -4,7 +4,7 @@ import numpy as np
 
 from kbc.evidence.kernels import kernel
 from kbc.evidence.names import LONGEST
-from kbc.evidence.neighbours import nearest
+from kbc.evidence.neighbours import search_among
 from kbc.evidence.witness import Citation, Testimony, Witness
 from kbc.facts import Array
 
@@ -22,7 +22,7 @@ class NameOverlap(Witness):
         names = self.index.names
         # The relation's own values get their own search, or look-alikes of other kinds crowd them out.
         pools = (self.index.pool(relation), self.index.holders(self.index.inverse(relation)))
-        nominees = np.hstack([nearest(names.traits.weighted, subjects, pool, NOMINEES)[0] for pool in pools])
+        nominees = np.hstack([search_among(names.traits.weighted, pool, NOMINEES)(subjects)[0] for pool in pools])
         return Testimony(nominees, lambda candidates: _overlap(*names.letters, subjects, candidates))
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:

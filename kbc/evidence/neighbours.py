@@ -1,6 +1,7 @@
 """Votes of the nearest entities that have the relation: 荔枝巢蛾 for 荔枝异形小卷蛾."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
@@ -15,6 +16,8 @@ NEIGHBOURS = 20
 NOMINEES = 15
 VOTES = ("+share", "+nearest", "+close share")
 
+Search = Callable[[Array], tuple[Array, Array]]  # subjects -> the most similar other entities, and their cosines
+
 
 class Neighbours(Witness):
     name = "neighbours"
@@ -28,13 +31,16 @@ class Neighbours(Witness):
             0.5**0.5
         )
 
+    @cached_property
+    def _search(self) -> Callable[[int], Search]:
+        return lru_cache(16)(lambda relation: search_among(self.profiles, self.index.holders(relation), NEIGHBOURS))
+
     def testify(self, relation: int, subjects: Array) -> Testimony:
-        found = nearest(self.profiles, subjects, self.index.holders(relation), NEIGHBOURS)
-        return votes_of(self.index, relation, subjects, *found)
+        return votes_of(self.index, relation, subjects, *self._search(relation)(subjects))
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         index = self.index
-        (ids,), (cosines,) = nearest(self.profiles, np.array([subject], np.int32), index.holders(relation), NEIGHBOURS)
+        (ids,), (cosines,) = self._search(relation)(np.array([subject], np.int32))
         voters = [int(entity) for entity in ids[np.argsort(-cosines, kind="stable")] if entity >= 0]
         agreeing = [entity for entity in voters if answer in index.answers(entity, relation)]
         if not agreeing:
@@ -46,10 +52,15 @@ class Neighbours(Witness):
         return [Citation(text, 0.8 * len(agreeing) / (len(voters) + 3), facts, len(agreeing), len(voters))]
 
 
-def nearest(profiles: csr_array, subjects: Array, among: Array, count: int) -> tuple[Array, Array]:
-    """For each subject, the most similar other entities [B, count] and their cosines."""
-    asked, postings = profiles[subjects], profiles[among].T.tocsr()
-    return _nearest(subjects, rows_of(asked), asked.data, rows_of(postings), postings.data, among, count)
+def search_among(profiles: csr_array, among: Array, count: int) -> Search:
+    postings = profiles[among].T.tocsr()
+    posted = rows_of(postings)
+
+    def nearest(subjects: Array) -> tuple[Array, Array]:
+        asked = profiles[subjects]
+        return _nearest(subjects, rows_of(asked), asked.data, posted, postings.data, among, count)
+
+    return nearest
 
 
 def votes_of(index: Index, relation: int, subjects: Array, neighbours: Array, cosines: Array) -> Testimony:

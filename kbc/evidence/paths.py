@@ -78,11 +78,17 @@ class PathRules(Witness):
     def _grounding(self, subject: int, body: list[int], answer: int) -> list[tuple[int, int, int]]:
         """One path of stored facts that follows the body from the subject to the answer."""
         dead_ends: set[tuple[int, int]] = set()
+        before_answer = np.zeros(self.index.entities, bool)
+        before_answer[self.index.answers(answer, self.index.inverse(body[-1]))] = True
 
         def onward(entity: int, depth: int) -> list[tuple[int, int, int]] | None:
             if depth == len(body):
                 return [] if entity == answer else None
-            for step in self.index.answers(entity, body[depth]).tolist():
+            steps = self.index.answers(entity, body[depth])
+            # The last two steps are narrowed from the answer's side, or a hub would be searched one by one.
+            if depth >= len(body) - 2:
+                steps = steps[steps == answer if depth == len(body) - 1 else before_answer[steps]]
+            for step in map(int, steps):
                 if step != subject and (step, depth) not in dead_ends:
                     if (rest := onward(step, depth + 1)) is not None:
                         return [(entity, body[depth], step), *rest]

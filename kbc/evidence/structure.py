@@ -54,7 +54,10 @@ class Structure(Witness):
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         index = self.index
-        right, total = len(index.answers(answer, index.inverse(relation))), len(index.holders(relation))
+        right, total = (
+            len(index.answers(answer, index.inverse(relation))),
+            int(np.count_nonzero(index.counts(relation))),
+        )
         name, value = index.facts.relations[relation], index.facts.names[answer]
         text = f"{right} of the {total} entities with any {name} have {value}"
         return [Citation(text, 0.5 * right / (total + 3), (), right, total)]

@@ -81,13 +81,13 @@ class TraitRules(Witness):
         agrees[index.answers(answer, index.inverse(relation))] = True
         holds[subject] = agrees[subject] = False
         own = own[self.traits.frequency[own] > 1]
-        having = self.traits.by_trait[own]
-        right, total = having @ agrees, having @ holds
+        groups = [self.traits.having(trait) for trait in own]
+        right, total = (np.array([np.count_nonzero(kind[group]) for group in groups]) for kind in (agrees, holds))
         if not right.any():
             return []
         best = int(np.argmax(right / (total + UNSEEN)))
         n, of = int(right[best]), int(total[best])
-        example = next(int(entity) for entity in self.traits.having(own[best]) if agrees[entity])
+        example = int(groups[best][agrees[groups[best]].argmax()])
         name, value = index.facts.relations[relation], index.facts.names[answer]
         text = f"{n} of {of} entities {self.traits.phrase(own[best])} and whose {name} is known have {value}"
         return [Citation(text, n / (of + UNSEEN), (index.fact(example, relation, answer),), n, of)]
