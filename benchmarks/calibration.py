@@ -19,7 +19,7 @@ from kbc.completion.model import Model
 from kbc.completion.proposals import propose
 from kbc.facts import Facts
 
-FACTS = 20_000
+FACTS = 12_000
 
 
 def at_random(triples, rng):
