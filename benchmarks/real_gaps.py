@@ -17,8 +17,8 @@ RANKS = "界门纲目科属"
 
 def above_its_rank(proposal):
     """Such as a 科 for a name that ends in 目."""
-    rank = RANKS.find(proposal.relation.removeprefix("亚")) if proposal.relation not in ("种", "亚种", "族") else 5
-    return 0 <= RANKS.find(proposal.head[-1]) <= rank - (len(proposal.relation) > 1)
+    lowest = {"族": "科", "种": "属"}.get(proposal.relation[-1], proposal.relation[-1])
+    return proposal.head[-1] in RANKS[: RANKS.find(lowest) + 1]
 
 
 @click.command()

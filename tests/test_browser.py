@@ -60,7 +60,10 @@ def test_browser_shows_the_demos_proposals_and_calls_nobody(demo, kbc, page):
     assert all(caption.startswith("目") for caption in arrows.locator("text").all_text_contents())
     if picture := os.environ.get("KBC_SCREENSHOT"):
         page.get_by_test_id("frame").first.get_by_title("Fullscreen").click()
-        page.wait_for_timeout(3000)
+        page.wait_for_timeout(2000)
+        for _ in range(3):
+            page.get_by_label("zoom-in").click()
+            page.wait_for_timeout(500)
         page.screenshot(path=picture)
     assert hosts == {"127.0.0.1"}
 

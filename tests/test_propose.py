@@ -4,7 +4,7 @@ from graphs import SAMPLE, snapshot, stored_facts, taxonomy
 
 from kbc.commands import cli
 
-NTN = ["--model", "ntn", "--epochs", 10]
+NTN = ["--model", "ntn"]
 
 
 def test_the_demo_makes_the_papers_inference(demo):
