@@ -1,7 +1,7 @@
 """Stated against observed precision on graphs thinned in three ways: calibration.py FOLDER...
 
-A proposal is checked if the whole graph has a value for its subject and relation. The graph is first cut to
-a sample of its subjects, if it has more than FACTS facts.
+A cell gives the proposals checked, their mean confidence and the share right. A proposal is checked if the
+whole graph has a value for its subject and relation. A graph is first cut to about FACTS facts, by subject.
 """
 
 import sys
@@ -47,18 +47,20 @@ def measure(folder, thin):
     whole = sorted(split.train.decode(split.true[sampled[split.true[:, 0]]]))
     kept = thin(whole, rng)
     facts = Facts.from_triples(kept, dict(zip(split.train.keys, split.train.names, strict=True)))
-    proposals = propose(Model.fit(facts, Settings()), range(len(facts.relations)), 0.9, None).proposals
+    model, relations = Model.fit(facts, Settings()), range(len(facts.relations))
     truth, answered, filled = set(whole), {fact[:2] for fact in whole}, {fact[:2] for fact in kept}
-    cells = []
-    for to_list in (False, True):
-        checked = [p for p in proposals if p.triple[:2] in answered and (p.triple[:2] in filled) == to_list]
-        shares = np.mean([(p.confidence, p.triple in truth) for p in checked], axis=0) if checked else "--"
-        cells += [len(checked), *shares]
-    return Path(folder).name, thin.__name__.replace("_", " "), *cells
+
+    def cell(proposals):
+        checked = [(p.confidence, p.triple in truth) for p in proposals if p.triple[:2] in answered]
+        return "{}: {:.3f}, {:.3f}".format(len(checked), *np.mean(checked, axis=0)) if checked else "none"
+
+    default, likely = (propose(model, relations, 0.9, least).proposals for least in (None, 0.5))
+    for_gaps, for_lists = ([p for p in likely if (p.triple[:2] in filled) == to_list] for to_list in (False, True))
+    return Path(folder).name, thin.__name__.replace("_", " "), cell(default), cell(for_gaps), cell(for_lists)
 
 
 if __name__ == "__main__":
-    header("data", "thinning", "empty slots", "stated", "observed", "added to lists", "stated", "observed")
+    header("data", "thinning", "default", "empty slots, from 0.5", "additions to lists, from 0.5")
     with ProcessPoolExecutor(initializer=torch.set_num_threads, initargs=(1,)) as pool:
         for cells in pool.map(
             measure, *zip(*product(sys.argv[1:], (at_random, bare_entities, absent_values)), strict=True)

@@ -28,7 +28,7 @@ def sole_writer(graph: Connection) -> Iterator[None]:
         graph.write(cypher.CONSTRAINTS[name])
     with graph.session() as session:
         lock = session.begin_transaction(timeout=0)
-        with progress.stage("Waiting for another kbc run to finish"):
+        with progress.stage("Waiting for the turn to write"):
             lock.run(cypher.LOCK).consume()
         try:
             graph.write(cypher.MARK_INTERRUPTED)
