@@ -22,7 +22,9 @@ def main(folder):
     model = MarginalDistributionBaseline(
         CoreTriplesFactory.create(train, len(facts.keys), relations), entity_margin=False
     )
-    theirs = RankBasedEvaluator().evaluate(model, test, 256, additional_filter_triples=[train, valid], use_tqdm=False)
+    theirs = RankBasedEvaluator().evaluate(
+        model, test, 256, additional_filter_triples=[train, valid], use_tqdm=False, device=torch.device("cpu")
+    )
     questions = questions_of(facts.both_ways(split.test))[0]
     tails, heads = (torch.as_tensor(questions[(questions[:, 1] >= relations) == side]) for side in (False, True))
     dense = torch.cat([model.predict_t(tails), model.predict_h(heads.flip(1) - torch.tensor([relations, 0]))]).numpy()
