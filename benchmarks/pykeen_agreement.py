@@ -22,9 +22,8 @@ def main(folder):
     model = MarginalDistributionBaseline(
         CoreTriplesFactory.create(train, len(facts.keys), relations), entity_margin=False
     )
-    theirs = RankBasedEvaluator().evaluate(
-        model, test, 256, additional_filter_triples=[train, valid], use_tqdm=False, device=torch.device("cpu")
-    )
+    model.register_buffer("placed", torch.zeros(1))  # the evaluator reads a model's device from its tensors
+    theirs = RankBasedEvaluator().evaluate(model, test, 256, additional_filter_triples=[train, valid], use_tqdm=False)
     questions = questions_of(facts.both_ways(split.test))[0]
     tails, heads = (torch.as_tensor(questions[(questions[:, 1] >= relations) == side]) for side in (False, True))
     dense = torch.cat([model.predict_t(tails), model.predict_h(heads.flip(1) - torch.tensor([relations, 0]))]).numpy()

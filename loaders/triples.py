@@ -79,8 +79,8 @@ class Reading:
             raise KbcError(f"{path} has no rows with all of {layout}. Check that it is the right file.")
         if len(skipped) > max(records, 10):
             raise KbcError(
-                f"{path}: only {records:,} of {records + len(skipped):,} rows hold {layout}; line {skipped[0]} does not. "
-                "Separate the cells by tabs, commas or semicolons, and delete incomplete rows."
+                f"{path}: only {records:,} of {records + len(skipped):,} rows hold {layout}; "
+                f"line {skipped[0]} does not. Separate cells by tabs, commas or semicolons, and delete short rows."
             )
         heading = f"header {', '.join(titles)}" if titles else "no header"
         self.notes.append(f"{path}: {records:,} rows, {SEPARATORS[table.separator]}-separated, {heading}")
