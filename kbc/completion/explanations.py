@@ -30,7 +30,7 @@ def explain(model: Model, triple: Triple) -> Explanation:
         against.append("it was rejected")
     if cause := veto.reason(subject):
         against.append(f"{name} does not seem to apply: {cause}")
-        confidence *= VETOED
+        confidence, confidences = confidence * VETOED, confidences * VETOED
     if schema.single_valued[relation]:
         against += _conflicts(model, subject, relation, answer)
     rivals = np.flatnonzero(~own & (model.schema.spellings.usual(row[:, 1], scored.candidates) != answer))
