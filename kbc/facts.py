@@ -19,6 +19,12 @@ def no_triples() -> Array:
     return np.empty((0, 3), np.int32)
 
 
+def split_by_relation(rows: Array) -> list[Array]:
+    """One group for each relation in the second column. Rows keep their order within it."""
+    rows = rows[np.argsort(rows[:, 1], kind="stable")]
+    return np.split(rows, np.flatnonzero(np.diff(rows[:, 1])) + 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Facts:
     """Every array holds rows of (head, relation, tail), which index `keys` and `relations`."""

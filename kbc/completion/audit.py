@@ -39,7 +39,7 @@ def audit(model: Model, top: int) -> Audit:
 
 def _suspects(whole: Model, blind: Model, triples: Array, top: int) -> list[Suspect]:
     facts, spellings = whole.facts, whole.schema.spellings
-    usual = np.column_stack([triples[:, :2], spellings.usual(triples[:, 1], triples[:, 2])])
+    usual = spellings.respelled(triples)
     scored = blind.ask(usual)
     confidence, own = (
         blind.confidence(scored, real_gaps=False),

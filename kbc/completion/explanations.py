@@ -72,6 +72,6 @@ def _conflicts(model: Model, subject: int, relation: int, answer: int) -> list[s
         fact = index.sentence(subject, other, its_value)
         if other == relation and usual != value:
             found.append(f"{fact} is stored, and {facts.relations[relation]} takes one value")
-        elif schema.contradicts(relation, value, {other: usual}) is not None:
+        elif schema.contradicts(relation, value, {other: usual}):
             found.append(f"{fact} is stored, and no other entity has both values")
     return found

@@ -92,8 +92,7 @@ def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> l
     confidence, edges = model.confidence(scored).round(3), scored.edges
     # In its usual spelling, a value may be one that the subject has already, or that was rejected.
     settled = np.concatenate([facts.triples, facts.bulk, facts.rejected])
-    settled = settled[settled[:, 1] == relation]
-    settled[:, 2] = spellings.usual(settled[:, 1], settled[:, 2])
+    settled = spellings.respelled(settled[settled[:, 1] == relation])
     usable = ~(spellings.is_variant(scored) | facts.among(edges, settled) | (edges[:, 0] == edges[:, 2]))
     scored, confidence = scored.rows(usable), confidence[usable]
     place, empty = scored.places(scored.scores), (scored.known == 0)[scored.question]
@@ -121,14 +120,12 @@ def _consistent(model: Model, candidates: list[Candidate], standing: Iterable[Tr
     stated = np.concatenate([facts.encode(standing), facts.bulk, facts.triples])
     stated = stated[schema.single_valued[stated[:, 1]] & np.isin(stated[:, 0], [c.subject for c in candidates])]
     values: dict[int, dict[int, int]] = defaultdict(dict)
-    for (subject, relation, _), value in zip(
-        stated.tolist(), schema.spellings.usual(*stated[:, 1:].T).tolist(), strict=True
-    ):
+    for subject, relation, value in schema.spellings.respelled(stated).tolist():
         values[subject][relation] = value
     kept = []
     for candidate in candidates:
         if schema.single_valued[candidate.relation]:
-            if schema.contradicts(candidate.relation, candidate.answer, values[candidate.subject]) is not None:
+            if schema.contradicts(candidate.relation, candidate.answer, values[candidate.subject]):
                 continue
             values[candidate.subject][candidate.relation] = candidate.answer
         kept.append(candidate)

@@ -37,13 +37,13 @@ class Schema:
         subjects = np.bincount(roles.indices, minlength=relations)
         return np.bincount(roles.indices, roles.data == 1, relations) >= SINGLE * subjects
 
-    def contradicts(self, relation: int, value: int, others: Mapping[int, int]) -> int | None:
-        """The relation among a subject's single-valued `others` that rules this value out."""
+    def contradicts(self, relation: int, value: int, others: Mapping[int, int]) -> bool:
+        """Whether one of a subject's single-valued `others` rules this value out."""
         for other, its_value in others.items():
             forwards, backwards = self.dependency(relation, other), self.dependency(other, relation)
             if (forwards and forwards.forbids(value, its_value)) or (backwards and backwards.forbids(its_value, value)):
-                return other
-        return None
+                return True
+        return False
 
     def values(self, relation: int) -> tuple[Array, Array]:
         subjects, values = self.index.pairs(relation)

@@ -23,7 +23,6 @@ def habitual_ending(index: Index, relation: int) -> str | None:
 
 class Spellings:
     def __init__(self, index: Index) -> None:
-        self._facts = index.facts
         found = [row for relation in range(index.relations // 2) for row in _variants(index, relation)]
         self.rows = np.array(sorted(found), np.int64).reshape(-1, 3)  # (relation, variant, usual)
 
@@ -32,6 +31,10 @@ class Spellings:
         wanted = (relations.astype(np.int64) << 32) + values
         position = np.searchsorted(keys, wanted)
         return np.where(keys[position] == wanted, np.append(self.rows[:, 2], 0)[position], values)
+
+    def respelled(self, rows: Array) -> Array:
+        """Triples with each value in its usual spelling."""
+        return np.column_stack([rows[:, :2], self.usual(rows[:, 1], rows[:, 2])])
 
     def is_variant(self, scored: Scored) -> Array:
         return self.usual(scored.relations[scored.question], scored.candidates) != scored.candidates

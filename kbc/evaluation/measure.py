@@ -74,7 +74,7 @@ def _curves(model: Model, scored: Scored, true: Array) -> tuple[list[CurvePoint]
     empty = (scored.known == 0) & (scored.relations < len(facts.relations))
     scored = scored.questions(empty)
     best = scored.places(scored.scores) == 0
-    in_usual_spelling = np.column_stack([true[:, :2], spellings.usual(true[:, 1], true[:, 2])])
+    in_usual_spelling = spellings.respelled(true)
     confidence, right = (
         model.confidence(scored, real_gaps=False)[best],
         facts.among(scored.edges[best], in_usual_spelling),

@@ -9,16 +9,6 @@ import numpy as np
 
 from kbc.facts import Array
 
-CONTEXT = (
-    "relation",
-    "known answers",
-    "degree",
-    "roles",
-    "answers a subject",
-    "subjects an answer",
-    "novelty",
-)
-
 
 @dataclass(frozen=True, eq=False)
 class Answers:
@@ -87,7 +77,7 @@ class Hearing(Answers):
     features: Array  # [N, F]
     required: Array  # [N], asked for by name
     top_two: Array  # [Q, 2, F], each feature's highest values among all of the question's candidates
-    context: Array  # [Q, len(CONTEXT)]
+    context: Array  # [Q, K], about the question alone; see `Panel._context`
 
     def scored(self, scores: Array) -> Scored:
         return Scored(self.subjects, self.relations, self.known, self.degree, self.sizes, self.candidates, scores)

@@ -10,7 +10,7 @@ from kbc.facts import Array, Facts
 from kbc.models.tokens import characters, fold, tokeniser
 from kbc.settings import Settings
 
-LONGEST = 48  # characters read at each end of a name; beyond that it is prose
+LONGEST = 48  # characters read of a name; beyond that it is prose
 ENDS, STARTS, CONTAINS = "$", "^", "="
 WORD_STARTS = "<"
 _PHRASES = {

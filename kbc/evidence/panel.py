@@ -15,7 +15,7 @@ from kbc.evidence.paths import PathRules
 from kbc.evidence.structure import Structure
 from kbc.evidence.trait_rules import NameRules, ValueRules
 from kbc.evidence.witness import Memory, Witness
-from kbc.facts import Array
+from kbc.facts import Array, split_by_relation
 from kbc.settings import Settings
 from kbc.threads import in_threads
 
@@ -67,7 +67,7 @@ class Panel:
 
         Features are bulky, so `digest` reduces each batch as soon as it is heard.
         """
-        groups = np.split(questions, np.flatnonzero(np.diff(questions[:, 1])) + 1)
+        groups = split_by_relation(questions)
         batches = [batch for group in groups for batch in np.array_split(group, -(-len(group) // BATCH))]
         # The first batch builds what the witnesses cache, which threads would each build again.
         parts = [digest(self._hear(batches[0]))]

@@ -8,7 +8,7 @@ from kbc import progress
 from kbc.cypher import facts as cypher
 from kbc.cypher.runs import RELY_ON
 from kbc.errors import KbcError
-from kbc.facts import Array, Facts
+from kbc.facts import Array, Facts, split_by_relation
 from kbc.graph.connection import Connection
 from kbc.graph.runs import BATCH, recorded, sole_writer
 
@@ -63,8 +63,7 @@ def _write_entities(graph: Connection, statement: str, facts: Facts, entities: l
 
 
 def _batches(facts: Facts, rows: Array) -> Iterator[tuple[str, Array]]:
-    rows = rows[np.argsort(rows[:, 1], kind="stable")]
-    for group in np.split(rows, np.flatnonzero(np.diff(rows[:, 1])) + 1):
+    for group in split_by_relation(rows):
         for start in range(0, len(group), BATCH):
             yield facts.relations[group[0, 1]], group[start : start + BATCH]
 

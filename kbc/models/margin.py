@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kbc.facts import Array
+from kbc.facts import Array, split_by_relation
 from kbc.models.layers import Table
 from kbc.models.scorer import Batch, Scorer
 
@@ -23,8 +23,8 @@ class MarginScorer(Scorer):
     def batches(self, edges: Array, graph: Array, rng: np.random.Generator) -> Iterator[Batch]:
         """A batch holds one relation, whose parameters are then read once."""
         entities = np.flatnonzero(np.bincount(graph[:, 0]))
-        values = {int(rows[0, 1]): np.unique(rows[:, 2]) for rows in _by_relation(graph)}
-        groups = _by_relation(edges[rng.permutation(len(edges))])
+        values = {int(rows[0, 1]): np.unique(rows[:, 2]) for rows in split_by_relation(graph)}
+        groups = split_by_relation(edges[rng.permutation(len(edges))])
         chunks = [chunk for rows in groups for chunk in np.array_split(rows, -(-len(rows) // BATCH))]
         for i in rng.permutation(len(chunks)):
             subjects, relations, answers = chunks[i].T
@@ -59,8 +59,3 @@ class MarginScorer(Scorer):
     @abstractmethod
     def compare(self, prepared: tuple[Tensor, ...], answers: Tensor, weights: list[Tensor]) -> Tensor:
         """Scores [B, C] for answers [C, d] or [B, C, d]."""
-
-
-def _by_relation(edges: Array) -> list[Array]:
-    edges = edges[np.argsort(edges[:, 1], kind="stable")]
-    return np.split(edges, np.flatnonzero(np.diff(edges[:, 1])) + 1)
