@@ -52,6 +52,7 @@ class Ranker:
             "num_leaves": leaves,
             "learning_rate": 0.1 if len(right) > 600_000 else 0.15,
             "feature_fraction": 0.3,
+            "extra_trees": len(right) < 600_000,  # smoother, but slower to converge
             "seed": seed,
         }
         self.judges = []

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kbc.evidence.likeness import LIKENESS, likeness
 from kbc.evidence.neighbours import NEIGHBOURS, VOTES, votes_of
 from kbc.evidence.witness import Citation, Testimony, Witness
 from kbc.facts import Array
@@ -49,7 +50,8 @@ class EmbeddingWitness(Witness):
             self.memory.get("vocabulary", ()),
             self.memory.get("weights"),
         )
-        return Embedding(settings, self.index.names.tokens(settings), self.index.relations, vocabulary, weights)
+        tokens = self.index.names.tokens(settings)
+        return Embedding(settings, tokens, self.index.relations, vocabulary, weights, in_ensemble=not self.alone)
 
     def learn(self, fresh: Array | None) -> None:
         if fresh is not None and not len(fresh):
@@ -57,7 +59,7 @@ class EmbeddingWitness(Witness):
         epochs, dimension = self.schedule()
         epochs = self.settings.epochs or epochs
         if fresh is not None:
-            epochs, fresh = -(-epochs // 2), self.index.facts.both_ways(fresh)
+            epochs, fresh = -(-epochs // 4), self.index.facts.both_ways(fresh)
         self.embedding.fit(self.index.edges, epochs, dimension, fresh)
         self.memory.update(
             weights=self.embedding.weights,
@@ -136,7 +138,7 @@ class ComplExWitness(EmbeddingWitness):
     """One vector an entity, and the votes of the entities whose vectors are nearest."""
 
     name = "ComplEx"
-    features = (*EmbeddingWitness.features, *VOTES)
+    features = (*EmbeddingWitness.features, *VOTES, *LIKENESS)
     nominees = 50
 
     def model_settings(self) -> Settings:
@@ -154,10 +156,16 @@ class ComplExWitness(EmbeddingWitness):
         if self.alone:
             return scores
         votes = votes_of(self.index, relation, subjects, *self._nearest(relation, subjects))
-        return Testimony(
-            np.hstack([scores.nominees, votes.nominees]),
-            lambda candidates: np.concatenate([scores.describe(candidates), votes.describe(candidates)], axis=2),
-        )
+
+        def describe(candidates: Array) -> Array:
+            alike = likeness(self.index, self.directions, relation, subjects, candidates)
+            return np.concatenate([scores.describe(candidates), votes.describe(candidates), alike], axis=2)
+
+        return Testimony(np.hstack([scores.nominees, votes.nominees]), describe)
+
+    @cached_property
+    def directions(self) -> Array:
+        return torch.nn.functional.normalize(self.vectors).cpu().numpy()
 
     def _nearest(self, relation: int, subjects: Array) -> tuple[Array, Array]:
         holders = self.index.holders(relation)

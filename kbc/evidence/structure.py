@@ -10,7 +10,7 @@ from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from
 from kbc.facts import Array
 
 NOMINEES = 20
-WALK = ("+two steps", "+three steps", "shared neighbours", "+rare shared neighbours", "linked")
+WALK = ("+two steps", "+three steps", "shared neighbours", "+rare shared neighbours")
 WALK_EDGES = 4000
 
 
@@ -23,6 +23,7 @@ class Structure(Witness):
         "roles",
         "uses by degree",
         "itself",
+        "links",
         *WALK,
         *(f"+close after {steps} steps" for steps in STEPS),
     )
@@ -43,7 +44,8 @@ class Structure(Witness):
         def describe(candidates: Array) -> Array:
             used, degree = uses[candidates], index.degree[candidates]
             itself = candidates == subjects[:, None]
-            columns = [used / (holders + 1), used, degree, roles[candidates], used / (degree + 1), itself]
+            links = _links(index.adjacency, subjects, candidates)
+            columns = [used / (holders + 1), used, degree, roles[candidates], used / (degree + 1), itself, links]
             counts = np.stack(columns, axis=2, dtype=np.float32)
             return np.concatenate(
                 [counts, walk.describe(candidates), cosines(self.vectors, subjects, candidates)], axis=2
@@ -73,7 +75,6 @@ def _walk(graph: Adjacency, relation: int, subjects: Array, ids: Array, values: 
         first = sample(starts[subject], starts[subject + 1], 200)
         for edge in first:
             middle = answers[edge]
-            features[slot(slot_of, entity_at, middle), 4] += 1
             degree = starts[middle + 1] - starts[middle]
             for onward in sample(starts[middle], starts[middle + 1], WALK_EDGES // len(first)):
                 if answers[onward] != subject:
@@ -87,9 +88,19 @@ def _walk(graph: Adjacency, relation: int, subjects: Array, ids: Array, values: 
                 edges = sample(starts[middle], starts[middle + 1], int(4 * mass * WALK_EDGES))
                 for onward in edges:
                     features[slot(slot_of, entity_at, answers[onward]), 1] += mass / len(edges)
-        for n in range(1, entity_at[0] + 1):
-            # A direct link must survive the cut to the strongest.
-            features[n, 0] += features[n, 4] > 0
         settle(scratch, graph, subject, relation, ids[i], values[i])
-        for n in range(values.shape[1]):
-            values[i, n, 0] -= values[i, n, 4] > 0
+
+
+@kernel
+def _links(graph: Adjacency, subjects: Array, candidates: Array) -> Array:
+    """How many facts join each subject to each of its candidates."""
+    starts, _, answers = graph
+    found, counts = np.zeros(candidates.shape, np.int32), np.zeros(len(starts), np.int32)  # the last takes padding
+    for i, subject in enumerate(subjects):
+        for edge in range(starts[subject], starts[subject + 1]):
+            counts[answers[edge]] += 1
+        for j, candidate in enumerate(candidates[i]):
+            found[i, j] = counts[candidate]
+        for edge in range(starts[subject], starts[subject + 1]):
+            counts[answers[edge]] = 0
+    return found

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from kbc.facts import Array
@@ -13,14 +13,17 @@ from kbc.models.scorer import Batch, Scorer
 
 BATCH = 1024
 SAMPLED = 768
-N3 = 0.007
+
 INITIAL_SCALE = 1e-3
+DROPOUT = 0.3
+DROPOUT_PATTERNS = 4096
 
 
 class ComplEx(Scorer):
     """A vector holds its real parts, then its imaginary parts."""
 
     rate = 0.2
+    n3 = 0.007
 
     def __init__(self, entities: EntityVectors, relations: int) -> None:
         super().__init__()
@@ -30,7 +33,13 @@ class ComplEx(Scorer):
         self.relation_weight = min(relations / 200, 2.0)
 
     def score(self, subjects: Tensor, relation: Tensor, answers: Tensor) -> Tensor:
-        return (_product(subjects, self.relations(relation))[:, None] @ answers.mT)[:, 0]
+        return (self.query(subjects, self.relations(relation), relation)[:, None] @ answers.mT)[:, 0]
+
+    def query(self, subjects: Tensor, relation_vectors: Tensor, relations: Tensor) -> Tensor:
+        return _product(subjects, relation_vectors)
+
+    def training_query(self, subjects: Tensor, relation_vectors: Tensor, relations: Tensor) -> Tensor:
+        return self.query(subjects, relation_vectors, relations)
 
     def batches(self, edges: Array, graph: Array, rng: np.random.Generator) -> Iterator[Batch]:
         """The softmax runs over a batch's own answers and a random sample, corrected for being sampled."""
@@ -54,11 +63,35 @@ class ComplEx(Scorer):
         every_relation = self.relations(torch.arange(len(self.relations.weight), device=subjects.device))
         relation, answer = every_relation.index_select(0, relations), candidate.index_select(0, position)
         with torch.autocast(subjects.device.type, torch.bfloat16, enabled=_fast_bfloat16(subjects.device)):
-            answer_scores = functional.linear(_product(subject, relation), candidate, correction)
+            answer_scores = functional.linear(self.training_query(subject, relation, relations), candidate, correction)
             relation_scores = _product(subject, answer, conjugate=True) @ every_relation.T
         loss = functional.cross_entropy(answer_scores, position).float()
         loss = loss + self.relation_weight * functional.cross_entropy(relation_scores, relations).float()
-        return loss + N3 * sum(_CubedModuli.apply(x) for x in (subject, relation, answer)) / len(subjects)
+        return loss + self.n3 * sum(_CubedModuli.apply(x) for x in (subject, relation, answer)) / len(subjects)
+
+
+class OffsetComplEx(ComplEx):
+    """Adds a vector for each relation's usual answers, and dropout.
+
+    It generalises better and memorises worse than ComplEx, which suits an ensemble whose rules do the remembering.
+    """
+
+    n3 = 0.03
+
+    def __init__(self, entities: EntityVectors, relations: int) -> None:
+        super().__init__(entities, relations)
+        self.offsets, self.relation_weight = Table(torch.zeros_like(self.relations.weight)), 0.2
+        # Choosing among fixed patterns costs a fraction of drawing new ones.
+        kept = torch.rand(DROPOUT_PATTERNS, self.relations.weight.shape[1]) > DROPOUT
+        self.patterns = nn.Buffer(kept / (1 - DROPOUT), persistent=False)
+        self.rng = np.random.default_rng(torch.initial_seed())
+
+    def query(self, subjects: Tensor, relation_vectors: Tensor, relations: Tensor) -> Tensor:
+        return _product(subjects, relation_vectors) + self.offsets(relations)
+
+    def training_query(self, subjects: Tensor, relation_vectors: Tensor, relations: Tensor) -> Tensor:
+        patterns = self.patterns.index_select(0, self.tensor(self.rng.integers(DROPOUT_PATTERNS, size=len(subjects))))
+        return self.query(subjects, relation_vectors, relations) * patterns
 
 
 class _CubedModuli(torch.autograd.Function):

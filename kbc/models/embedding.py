@@ -24,7 +24,8 @@ SQUARES = "entities.table.squares"
 INITIAL_SCALE = 0.1
 PRETRAINED_SCALE = 0.3
 SMALL_DIMENSION = 128
-REPLAYED = 2  # old facts for each fresh one, so that a refresh forgets nothing
+# A refresh goes gently and among many old facts, or it would unlearn more than it learns.
+REPLAYED, REFRESH_RATE = 15, 0.5
 
 
 class Embedding:
@@ -37,9 +38,11 @@ class Embedding:
         relations: int,
         vocabulary: Sequence[str] = (),
         weights: Mapping[str, Array] | None = None,
+        in_ensemble: bool = False,
     ) -> None:
         self.settings, self.tokens, self.relations = settings, tokens, relations
         self.vocabulary, self.weights = list(vocabulary), dict(weights or {})
+        self.in_ensemble = in_ensemble
         self.coverage: float | None = None
 
     @cached_property
@@ -59,8 +62,9 @@ class Embedding:
         for epoch in progress.track(f"Training {self.settings.model}", range(epochs)):
             lesson = edges
             if fresh is not None:
-                lesson = np.concatenate([fresh, rng.choice(edges, min(REPLAYED * len(fresh), len(edges)))])
+                lesson = np.concatenate([fresh, rng.choice(edges, min(REPLAYED * len(fresh), len(edges)), False)])
             rate = scorer.rate * min(1, 2 * (1 - epoch / epochs))  # falling over the second half
+            rate *= 1 if fresh is None else REFRESH_RATE
             with nullcontext() if dimension > SMALL_DIMENSION else on_one_core():
                 train_epoch(scorer, scorer.loss, scorer.batches(lesson, edges, rng), rate, optimiser)
         self.weights = {name: values.cpu().numpy() for name, values in scorer.state_dict().items()}
@@ -99,7 +103,7 @@ class Embedding:
             torch.manual_seed(self.settings.seed)
             match self.settings.model:
                 case "complex":
-                    scorer = complex.ComplEx(entities, self.relations)
+                    scorer = (complex.OffsetComplEx if self.in_ensemble else complex.ComplEx)(entities, self.relations)
                 case "rescal":
                     scorer = ntn.Rescal(entities, self.relations)
                 case "single-layer":

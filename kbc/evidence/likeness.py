@@ -1,0 +1,51 @@
+"""How much a candidate is like the subject's other answers, and the subject like the candidate's other subjects."""
+
+import numpy as np
+
+from kbc.evidence.index import Index
+from kbc.evidence.kernels import Adjacency, kernel, sample, span
+from kbc.facts import Array
+
+LIKENESS = ("+like the answers", "+above usual answers", "+like the subjects", "+above usual subjects", "+alike")
+AVERAGED = 200  # members of one group
+
+
+def likeness(index: Index, directions: Array, relation: int, subjects: Array, candidates: Array) -> Array:
+    """From unit vectors [entities, d] and candidates [B, C] to features [B, C, F]."""
+    inverse, found = index.inverse(relation), np.zeros((*candidates.shape, len(LIKENESS)), np.float32)
+    real = candidates >= 0
+    asked, answers = subjects[np.nonzero(real)[0]], candidates[real]
+
+    def compared(edges: int, owners: Array, others: Array) -> Array:
+        usual = index.holders(index.inverse(edges))
+        centre = directions[usual[:: 1 + len(usual) // 1000]].sum(axis=0)
+        centre /= np.float32(max(1, len(usual[:: 1 + len(usual) // 1000])))
+        return _to_groups(index.adjacency, edges, directions, centre, owners, others, np.argsort(owners))
+
+    found[real] = np.hstack([compared(relation, asked, answers)[:, :2], compared(inverse, answers, asked)])
+    return found
+
+
+@kernel
+def _to_groups(
+    graph: Adjacency, relation: int, directions: Array, centre: Array, owners: Array, others: Array, order: Array
+) -> Array:
+    """Of each other entity: its cosine to the mean of the owner's answers, its lead over the centre, its cosine to
+    the owner."""
+    found, mean, owner, length = np.zeros((len(owners), 3), np.float32), np.zeros_like(centre), -1, 0.0
+    for i in order:
+        if owners[i] != owner:
+            owner, mean[:] = owners[i], 0
+            low, high = span(graph, owner, relation)
+            edges = sample(low, high, AVERAGED)
+            for edge in edges:
+                for k in range(len(mean)):
+                    mean[k] += directions[graph[2][edge], k]
+            mean /= max(1, len(edges))
+            length = np.sqrt(np.dot(mean, mean))
+        other = directions[others[i]]
+        if length:
+            closeness = np.dot(mean, other)
+            found[i, 0], found[i, 1] = closeness / length, closeness - np.dot(centre, other)
+        found[i, 2] = np.dot(directions[owner], other)
+    return found
