@@ -16,6 +16,8 @@ _NODE = {"diameter": "64px", "border-width": "2px", "font-size": "11px", "text-c
 STYLE = {
     "node": {**_NODE, "color": "#D9DEE3", "border-color": "#A5ABB6"},
     "node.Entity": {**_NODE, "color": "#CFE5F7", "border-color": "#5B9BD5", "caption": "{name}"},
+    "node.Concept": {**_NODE, "color": "#C9E8C5", "border-color": "#4E9A47", "caption": "{name}", "diameter": "80px"},
+    "node.Attribute": {**_NODE, "color": "#FFF1BF", "border-color": "#D4AC2B", "caption": "{name}"},
     "node.KbcRun": {**_NODE, "color": "#EEEEEE", "border-color": "#A5ABB6", "caption": "{command}"},
     "relationship": {**_EDGE, "color": "#A5ABB6", "shaft-width": "1px", "caption": "<type>"},
     "relationship.PROPOSED": {
@@ -24,6 +26,8 @@ STYLE = {
         "shaft-width": "3px",
         "caption": "{relation} {confidence}",
     },
+    "relationship.IS_A": {**_EDGE, "color": "#4E9A47", "shaft-width": "2px", "caption": "<type>"},
+    "relationship.HAS_ATTRIBUTE": {**_EDGE, "color": "#D4AC2B", "shaft-width": "1px", "caption": "{role}"},
     "relationship.REJECTED": {**_EDGE, "color": "#5A3A7E", "shaft-width": "1px", "caption": "not {relation}"},
 }
 

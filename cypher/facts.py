@@ -26,7 +26,7 @@ RETURN type(f) AS relation, count(f) AS facts, count(DISTINCT h) ORDER BY facts 
 """
 
 COUNT_ENTITIES = f"""
-MATCH (h:Entity) WHERE h.key STARTS WITH ''
+MATCH (h:Entity) WHERE h.key STARTS WITH '' AND (h.kbc_kind IS NULL OR EXISTS {{ (h)--(:Entity) }})
 RETURN count(h), count(CASE WHEN EXISTS {{ MATCH (h)-[f]->(t:Entity) WHERE {_IS_FACT} }} THEN 1 END)
 """
 

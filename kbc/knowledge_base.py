@@ -20,10 +20,12 @@ from kbc.cypher import browser
 from kbc.errors import KbcError, unknown_relation
 from kbc.evaluation.report import Evaluation
 from kbc.facts import Facts, Triple
-from kbc.graph import importing, proposals, reading, runs
+from kbc.graph import importing, ontology, proposals, reading, runs
 from kbc.graph.connection import Connection
 from kbc.graph.server import USER, PrivateServer
+from kbc.hierarchy import Hierarchy
 from kbc.loaders import exports
+from kbc.loaders.sentences import read_sentences
 from kbc.loaders.text import read_corpus
 from kbc.loaders.triples import Reading, key_for
 from kbc.settings import Settings
@@ -73,9 +75,10 @@ class KnowledgeBase:
         return Connection.to_private_server(self.home) if self.private else Connection.from_environment()
 
     def demo(self, settings: Settings = DEFAULTS) -> records.Proposed:
-        """Import the model-written sample and propose what it lacks, in the demo's store."""
+        """Import the model-written sample, induce its concepts and propose what it lacks, in the demo's store."""
         with self.for_demo() as demo, as_file(files("kbc.examples") / "infobox.tsv") as sample:
             demo.import_files(sample)
+            demo.induce()
             return demo.propose(settings=settings)
 
     def import_files(
@@ -181,6 +184,29 @@ class KnowledgeBase:
     def reject(self, triples: Iterable[Triple]) -> records.Decided:
         return proposals.decide(self.graph, list(triples), "reject")
 
+    def induce(
+        self,
+        *text: PathLike,
+        split_compounds: bool = False,
+        encoding: str | None = None,
+        most_concepts: int = 2000,
+        seed: int = 0,
+        dry_run: bool = False,
+    ) -> records.Induced:
+        """Replace kbc's ontology with one learned from the graph, or from CoNLL-U or plain `text` files."""
+        sentences = (sentence for path in text for sentence in read_sentences(Path(path), encoding))
+        source = sentences if text else reading.read_facts(self.graph)
+        from kbc.ontology.induction import induce
+
+        result = induce(source, split_compounds, most_concepts, seed)
+        if dry_run:
+            return result
+        settings = {"files": [Path(path).name for path in text], "split_compounds": split_compounds, "seed": seed}
+        return replace(result, run=ontology.replace_ontology(self.graph, result.hierarchy, bool(text), settings))
+
+    def concepts(self) -> Hierarchy:
+        return ontology.read_hierarchy(self.graph)
+
     def evaluate(
         self,
         data: PathLike | None = None,
@@ -239,8 +265,14 @@ class KnowledgeBase:
         return reading.run_read_only(self.graph, cypher)
 
     def export(self, path: PathLike, what: str = "facts", overwrite: bool = False) -> int:
-        """Write the "facts" or the undecided "proposals". Returns the number of rows."""
-        exports.check_format(storage.check_new(Path(path), overwrite))
+        """Write the "facts", the undecided "proposals" or the "ontology". Returns the number of rows or concepts."""
+        storage.check_new(Path(path), overwrite)
+        if what == "ontology":
+            from kbc.loaders.skos import write_skos
+
+            write_skos(Path(path), hierarchy := self.concepts())
+            return len(hierarchy.concepts)
+        exports.check_format(Path(path))
         if what == "proposals":
             columns = [*exports.ENDS, "confidence", "head_name", "tail_name", "reason"]
             rows = [vars(proposal) for proposal in self.proposals()]
@@ -250,7 +282,7 @@ class KnowledgeBase:
             triples = chain(*map(replace(facts, keys=whole).decode, (facts.triples, facts.bulk)))
             rows = [dict(zip(columns, triple, strict=True)) for triple in triples]
         else:
-            raise KbcError(f"Cannot export {what!r}. Choose facts or proposals.")
+            raise KbcError(f"Cannot export {what!r}. Choose facts, proposals or ontology.")
         exports.write_rows(Path(path), columns, rows)
         return len(rows)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from kbc.facts import Triple
+from kbc.hierarchy import Hierarchy
 
 
 @dataclass(frozen=True)
@@ -142,7 +143,18 @@ class Undo:
     entities: int
     proposals: int
     decisions: int
+    concepts: int
     done: bool = False
+
+
+@dataclass(frozen=True)
+class Induced:
+    concepts: int
+    attributes: int
+    held_out: float  # the log pseudo-likelihood of a held-out slot
+    by_frequency: float  # the same from the nouns' frequencies alone
+    hierarchy: Hierarchy
+    run: str | None = None
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """Bytes to text."""
 
+import gzip
 import math
+import zlib
 from pathlib import Path
 
 from charset_normalizer import from_bytes
@@ -10,11 +12,19 @@ from kbc.errors import KbcError
 # What Excel and editors save Chinese and Western text in. More would only add wrong guesses.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "big5", "cp1252"]
 MOST_MESS = 0.2  # charset-normalizer's own default
+MOST_UNPACKED = 2 << 30
 
 
 def read_bytes(path: Path) -> bytes:
     try:
-        return Path(path).read_bytes()
+        if Path(path).suffix.lower() != ".gz":
+            return Path(path).read_bytes()
+        with gzip.open(path) as file:
+            if len(unpacked := file.read(MOST_UNPACKED + 1)) > MOST_UNPACKED:
+                raise KbcError(f"{path} unpacks to more than {MOST_UNPACKED >> 30} GB. Split it into smaller files.")
+            return unpacked
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise KbcError(f"{path} is not a whole gzip file ({error}). Copy it again, or unpack it first.") from error
     except FileNotFoundError as error:
         raise KbcError(f"There is no file {path}. Check the path.") from error
     except OSError as error:

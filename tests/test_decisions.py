@@ -59,7 +59,7 @@ def test_an_edited_export_decides_the_rows_left_in_it(pending, kbc, tmp_path, na
 
 
 def test_the_saved_queries_run_and_decide_as_the_commands_do(pending):
-    before, queries = snapshot(pending), saved_queries()
+    before, queries = snapshot(pending), {name: text for name, text in saved_queries().items() if "concept" not in name}
     for name, query in queries.items():
         head, relation, tail = PROPOSED[{"accept-one.cypher": 0, "reject-one.cypher": 1}.get(name, 2)]
         assert pending.graph.write(query, head=head, relation=relation, tail=tail)

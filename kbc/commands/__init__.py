@@ -7,7 +7,7 @@ import sys
 import click
 
 from kbc import progress
-from kbc.commands import asking, data, deciding, learning, server
+from kbc.commands import asking, concepts, data, deciding, learning, server
 from kbc.commands.output import printable, progress_display
 from kbc.errors import KbcError
 
@@ -44,7 +44,7 @@ def cli(demo: bool) -> None:
     """
 
 
-for module in (data, learning, asking, deciding, server):
+for module in (data, learning, asking, deciding, concepts, server):
     for command in module.COMMANDS:
         cli.add_command(command)
 

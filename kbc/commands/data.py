@@ -80,18 +80,18 @@ def query(cypher: str, as_json: bool) -> None:
 
 @click.command()
 @click.argument("file", type=options.FILE)
-@click.option("--what", type=click.Choice(["facts", "proposals"]), default="facts", show_default=True)
+@click.option("--what", type=click.Choice(["facts", "proposals", "ontology"]), default="facts", show_default=True)
 @options.overwrite
 @options.as_json
 def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
-    """Write facts or undecided proposals to a .tsv, .csv or .jsonl file.
+    """Write facts or undecided proposals to a .tsv, .csv or .jsonl file, or the ontology as SKOS to a .ttl file.
 
     Example: kbc export proposals.csv --what proposals
     """
     rows = options.knowledge_base().export(file, what, overwrite)
     if as_json:
         return print_json({"file": file, "rows": rows})
-    say(f"Wrote {rows:,} {what} to {file}.")
+    say(f"Wrote {rows:,} {'concepts' if what == 'ontology' else what} to {file}.")
     if what == "proposals":
         next_step(f"kbc accept --file {shlex.quote(str(file))}", "after deleting the rows that you do not want")
 

@@ -87,6 +87,7 @@ def undo(run: str | None, yes: bool, as_json: bool) -> None:
         "entities": plan.entities,
         "proposals": plan.proposals,
         "decisions": plan.decisions,
+        "concepts": plan.concepts,
     }
     removed = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "nothing but its record"
     say(f"Undoing {plan.command} run {plan.run} removes {removed} from {options.place(base)}.", stderr=as_json)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kbc.commands import options
+from kbc.commands.concepts import tree_lines
 from kbc.commands.output import as_invoked, next_step, print_json, say, table
 from kbc.records import Proposal, Proposed
 from kbc.settings import Settings
@@ -23,13 +24,18 @@ SHOWN_RELATIONS = 30
 @options.settings()
 @options.as_json
 def demo(settings: Settings, as_json: bool) -> None:
-    """Import a sample of infoboxes and propose what it lacks, in a store of its own.
+    """Import a sample of infoboxes, induce its concepts and propose what it lacks, in a store of its own.
 
     Example: kbc demo
     """
     base = options.knowledge_base()
     result = base.demo(settings)
-    print_json(result) if as_json else _show_proposed(base, result, (), settings)
+    if as_json:
+        return print_json(result)
+    for line in tree_lines(base.concepts(), None, 12):
+        say(line)
+    say(f"These are the largest concepts. {as_invoked('kbc concepts')} shows the rest.\n")
+    _show_proposed(base, result, (), settings)
 
 
 @click.command()

@@ -65,7 +65,9 @@ def _formatted(cell: object) -> str:
 
 def print_json(value: object) -> None:
     def plain(item: object) -> object:
-        return vars(item) if dataclasses.is_dataclass(item) else str(item)
+        if dataclasses.is_dataclass(item):
+            return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
+        return str(item)
 
     click.echo(json.dumps(value, default=plain, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf")))
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from kbc import progress
+from kbc.cypher import ontology
 from kbc.cypher import runs as cypher
 from kbc.errors import KbcError
 from kbc.graph.connection import Connection
@@ -56,6 +57,12 @@ def until_none_left(graph: Connection, statement: str, **parameters: object) -> 
         pass
 
 
+def delete_ontology(graph: Connection, run_id: str, others: bool = False) -> None:
+    """What one run of `induce` made or, with `others`, what all the others did."""
+    for statement in (ontology.DELETE_EDGES, ontology.DELETE_NODES):
+        until_none_left(graph, statement, run=run_id, others=others)
+
+
 def list_runs(graph: Connection) -> list[Run]:
     """Newest first."""
     rows = graph.read(cypher.LIST)
@@ -74,7 +81,8 @@ def plan_undo(graph: Connection, run_id: str | None) -> Undo:
     edges = {kind: count for kind, count in graph.read(cypher.COUNT_EDGES, run=run.id)}  # noqa: C416
     ((entities,),) = graph.read(cypher.COUNT_NODES, run=run.id)
     decisions = edges.get("accepted", 0) + edges.get("rejection", 0)
-    return Undo(run.id, run.command, edges.get("fact", 0), entities, edges.get("proposal", 0), decisions)
+    ((concepts,),) = graph.read(ontology.COUNT_CONCEPTS, run=run.id)
+    return Undo(run.id, run.command, edges.get("fact", 0), entities, edges.get("proposal", 0), decisions, concepts)
 
 
 def undo(graph: Connection, run_id: str | None) -> Undo:
@@ -82,6 +90,8 @@ def undo(graph: Connection, run_id: str | None) -> Undo:
     with sole_writer(graph):
         plan = plan_undo(graph, run_id)
         with progress.stage("Undoing"):
+            if plan.command == "induce":
+                delete_ontology(graph, plan.run)
             graph.write(cypher.RESTORE_PROPOSALS, run=plan.run)
             until_none_left(graph, cypher.DELETE_EDGES, run=plan.run)
             until_none_left(graph, cypher.DELETE_NODES, run=plan.run)

@@ -1,0 +1,79 @@
+"""Fit the weights (section 3.2). As none is negative, orthant-wise L-BFGS is L-BFGS with bounds."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import torch
+from scipy.optimize import Bounds, minimize
+from torch import Tensor
+
+from kbc.facts import Array
+from kbc.ontology.corpus import Corpus
+from kbc.ontology.likelihood import Likelihood, offsets_of
+from kbc.ontology.rules import KINDS, Ontology
+from kbc.threads import on_one_core
+
+# Each kind's share of λ1. A membership is cheap, so that weights near 1 mean "is one" and γ carries the scale.
+L1_SHARES = {"members": 0.25, "parents": 1.0, "holds": 1.0, "composites": 1.0, "cues": 0.01}
+OWN_SHARE = 0.45  # for a γ on nouns' own concepts, which recalls what was seen and generalises nothing
+L2 = {"members": 0.01, "parents": 0.01, "holds": 2.0, "composites": 2.0, "cues": 0.01}
+HIGHEST_CUE = 8.0
+# Unbounded, α would grow so that β and γ could shrink and escape the L1 penalty.
+HIGHEST, HIGHEST_STATED_CUE, LOWEST_STATED = 8.0, 30.0, 1.0
+PROBES = 6
+
+
+def fit(ontology: Ontology, corpus: Corpus, l1: float, iterations: int) -> Ontology:
+    """Maximises equation 1, from the ontology's weights."""
+    likelihood, parts = Likelihood(ontology, corpus, offsets_of(corpus)), [getattr(ontology, kind) for kind in KINDS]
+    kinds = np.repeat(KINDS, [len(part) for part in parts])
+    if not len(kinds):
+        return ontology
+    stated, is_cue = np.concatenate([part.stated for part in parts]), kinds == "cues"
+    charged = np.concatenate([np.full(len(part), L1_SHARES[kind]) for kind, part in zip(KINDS, parts, strict=True)])
+    charged[: len(ontology.members)] *= ontology.rows.sizes[ontology.members.links[:, 0]]
+    for kind in ("holds", "composites"):
+        charged[kinds == kind] *= np.where(
+            getattr(ontology, kind).links[:, :-1].max(axis=1) < ontology.words, OWN_SHARE, 1
+        )
+    lowest, highest = (
+        LOWEST_STATED * stated,
+        np.where(is_cue, np.where(stated, HIGHEST_STATED_CUE, HIGHEST_CUE), HIGHEST),
+    )
+    weights = np.concatenate([part.weights for part in parts])
+    start = np.where(is_cue, weights, 2 * np.arctanh(weights.clip(max=0.9999))).clip(lowest, highest)
+    first_order, second_order = (
+        l1 * charged * ~stated,
+        np.repeat([L2[kind] for kind in KINDS], [len(part) for part in parts]) * ~stated,
+    )
+
+    def weights_of(parameters: Tensor) -> dict[str, Tensor]:
+        split = zip(KINDS, parameters.split([len(part) for part in parts]), strict=True)
+        return {kind: values if kind == "cues" else torch.tanh(values / 2) for kind, values in split}
+
+    def objective(scaled: Array) -> tuple[float, Array]:
+        values = scaled * scale
+        parameters = torch.tensor(values, requires_grad=True)
+        terms = likelihood.terms(weights_of(parameters))
+        loss, gradients = likelihood.loss(*terms, pool.map)
+        (gradient,) = torch.autograd.grad(terms, parameters, gradients)
+        penalty = ((first_order + second_order * values / 2) * values).sum()
+        return loss + penalty, (gradient.numpy() + first_order + second_order * values) * scale
+
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool, on_one_core():
+        parameters = torch.tensor(start, requires_grad=True)
+        scale = _scale(likelihood, likelihood.terms(weights_of(parameters)), parameters)
+        options = {"maxiter": iterations, "maxfun": 2 * iterations, "maxcor": 6, "ftol": 1e-6}
+        bounds = Bounds(lowest / scale, highest / scale)
+        found = minimize(objective, start / scale, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+    fitted = weights_of(torch.as_tensor(found * scale))
+    return replace(ontology, **{kind: replace(getattr(ontology, kind), weights=fitted[kind].numpy()) for kind in KINDS})
+
+
+def _scale(likelihood: Likelihood, terms: tuple[Tensor, Tensor], parameters: Tensor) -> Array:
+    """One over the root of each parameter's curvature, estimated from random probes. Unscaled, L-BFGS crawls."""
+    observed, rng = likelihood.loss(*terms, normalised=False)[1][1].abs().sqrt(), np.random.default_rng(0)
+    probes = (observed * torch.as_tensor(rng.choice([-1.0, 1.0], len(observed))) for _ in range(PROBES))
+    squares = [torch.autograd.grad(terms[1], parameters, probe, retain_graph=True)[0].square() for probe in probes]
+    return (torch.stack(squares).mean(dim=0) + 0.3).rsqrt().numpy()
