@@ -56,11 +56,12 @@ def measure(folder, thin):
 
     default, likely = (propose(model, relations, 0.9, least).proposals for least in (None, 0.5))
     for_gaps, for_lists = ([p for p in likely if (p.triple[:2] in filled) == to_list] for to_list in (False, True))
-    return Path(folder).name, thin.__name__.replace("_", " "), cell(default), cell(for_gaps), cell(for_lists)
+    unchecked = sum(p.triple[:2] not in answered for p in default)
+    return Path(folder).name, thin.__name__.replace("_", " "), cell(default), unchecked, cell(for_gaps), cell(for_lists)
 
 
 if __name__ == "__main__":
-    header("data", "thinning", "default", "empty slots, from 0.5", "additions to lists, from 0.5")
+    header("data", "thinning", "default", "not checked", "empty slots, from 0.5", "additions to lists, from 0.5")
     with ProcessPoolExecutor(initializer=torch.set_num_threads, initargs=(1,)) as pool:
         for cells in pool.map(
             measure, *zip(*product(sys.argv[1:], (at_random, bare_entities, absent_values)), strict=True)

@@ -34,6 +34,7 @@ class Model:
     drift: float = 0.0
     whole: "Model | None" = None  # what this one is a view of, with other entities or fewer facts
     _absent_shares: dict[int, AbsentShare] = field(default_factory=dict, init=False)
+    _vetoes: dict[int, Veto] = field(default_factory=dict, init=False)
 
     @classmethod
     def fit(cls, facts: Facts, settings: Settings, given: Array | None = None) -> "Model":
@@ -99,10 +100,17 @@ class Model:
         shares = [self.absent_share(relation).given(best) for _, relation, best in scored.edges[leading].tolist()]
         ratios = self.calibration.absence.ratios(inputs[leading], scored.relations[asked], scored.degree[asked])
         absent[asked] = chance_absent(ratios, np.array(shares))
-        return confidence * (1 - absent[question])
+        applies = np.ones(len(empty))
+        for relation in np.unique(scored.relations[asked]).tolist():
+            applies[empty & (scored.relations == relation)] = self.veto(relation).applies
+        return confidence * ((1 - absent) * applies)[question]
 
     def veto(self, relation: int) -> Veto:
-        return find_veto(self.panel.index, self.schema, relation)
+        if relation not in self._vetoes:
+            if len(self._vetoes) >= 8:
+                self._vetoes.clear()  # each is as long as the entities
+            self._vetoes[relation] = find_veto(self.panel.index, self.schema, relation)
+        return self._vetoes[relation]
 
     def gaps(self, relation: int) -> tuple[Array, Array]:
         """For each entity: whether its slot is empty, and whether the relation may apply to it."""

@@ -4,7 +4,7 @@ Being rarely filled in is no veto. A group of entities is vetoed when it has the
 entities with as many other facts.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import pdtr
@@ -18,6 +18,10 @@ from kbc.facts import Array
 RARE = 0.15  # of the expected number
 SIGNIFICANCE = 1e-4  # strict, because thousands of traits are tested
 FEW_OF_A_LEVEL = 0.3
+OPTIONAL = 0.5  # a relation that fewer of the well-described entities have
+UNLIKE = 1.5  # times as common among gaps as among holders
+NARROWINGS = 4
+COMPLETE = 0.8  # share of the entities that have a relation which applies to them all
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Veto:
 
     cause: Array
     reasons: list[str]
+    applies: float = 1  # the chance that the relation applies to an entity that is not vetoed
 
     def reason(self, entity: int) -> str | None:
         return self.reasons[self.cause[entity]] if self.cause[entity] >= 0 else None
@@ -56,8 +61,9 @@ def find_veto(index: Index, schema: Schema, relation: int) -> Veto:
     _veto_by_traits(veto, index.traits, index.traits.kinds != 1, has, expected, name)
     _veto_by_traits(veto, index.names.traits, index.names.traits.kinds == 0, has, expected, name)
     _veto_by_level(veto, index, schema, relation, has)
+    applies = _veto_by_selection(veto, index.traits, has, present & (has | (veto.cause < 0)), fullness, name)
     veto.cause[has] = -1
-    return veto
+    return replace(veto, applies=applies)
 
 
 def _veto_by_traits(veto: Veto, traits: Traits, tested: Array, has: Array, expected: Array, name: str) -> None:
@@ -87,3 +93,46 @@ def _veto_by_level(veto: Veto, index: Index, schema: Schema, relation: int, has:
                 np.flatnonzero(members),
                 f"{has[members].sum()} of {members.sum()} entities {group} have {names[relation]}",
             )
+
+
+def _veto_by_selection(veto: Veto, traits: Traits, has: Array, eligible: Array, fullness: Array, name: str) -> float:
+    """An optional relation may be recorded for a special few, whose values say nothing about the others.
+
+    The entities least like its holders are set aside until the gaps that remain look like the holders, which is at
+    once if it was filled in at random. Otherwise it is taken to apply to the rest about as often as they have it.
+    """
+    reason = f"only {has.sum()} entities have {name}, and they have more in common with each other than with it"
+    applies, described = 1.0, fullness >= (np.median(fullness[has]) if has.any() else np.inf)
+    for _ in range(NARROWINGS):
+        compared = eligible & described
+        if not (compared & has).any() or has[compared].mean() >= OPTIONAL:
+            break
+        likeness = _likeness(traits, eligible & has, eligible, fullness)
+        cut = _cut(np.sort(likeness[compared & has]), np.sort(likeness[compared & ~has]))
+        if cut is None:
+            break
+        veto.add(np.flatnonzero(eligible & (likeness < cut)), reason)
+        eligible = eligible & (likeness >= cut)
+        applies = min(1, has[eligible & described].sum() / ((eligible & described).sum() + 2) / COMPLETE)
+    return applies
+
+
+def _cut(holders: Array, gaps: Array) -> float | None:
+    """From both kinds' sorted likeness: where holders become the majority, or else where gaps stop piling up."""
+    cuts = holders[: len(holders) // 2 + 1]
+    holders_below, gaps_below = np.searchsorted(holders, cuts), np.searchsorted(gaps, cuts)
+    majority = (len(holders) - holders_below) - (len(gaps) - gaps_below)
+    if majority.max() > 0:
+        return cuts[majority.argmax()]
+    excess = gaps_below / len(gaps) - UNLIKE * (holders_below + 1) / (len(holders) + 1)
+    return cuts[excess.argmax()] if excess.max() > 0.05 else None
+
+
+def _likeness(traits: Traits, holders: Array, eligible: Array, fullness: Array) -> Array:
+    """Over an entity's traits, the mean log of how much more often than expected the others with it are holders."""
+    expected = (np.bincount(fullness, holders) / np.bincount(fullness, eligible).clip(min=1))[fullness] * eligible
+    observed, due = holders @ traits.matrix, expected @ traits.matrix
+    # A trait that only holders have may be the relation itself.
+    entity, trait = traits.matrix.multiply(observed < eligible.astype(int) @ traits.matrix).nonzero()
+    lifts = np.log((observed[trait] - holders[entity] + 1) / (due[trait] - expected[entity] + 1))
+    return np.bincount(entity, lifts, len(holders)) / np.bincount(entity, minlength=len(holders)).clip(min=1)

@@ -1,6 +1,7 @@
 """Rules from one trait to one answer: 纲 = 昆虫纲 => 门 = 节肢动物门; name ends in 蛾 => 目 = 鳞翅目.
 
 They are counted when asked, for the traits of the subjects at hand, so there is nothing to fit or refresh.
+Only entities that have the relation are counted: how many lack it would tell a masked value from a really absent one.
 """
 
 from abc import abstractmethod
@@ -20,14 +21,13 @@ COUNTED = (
     "+second",
     "+sum",
     "cases",
-    "filled",
     "+lift",
     "unopposed",
     "+kind 1",
     "+kind 2",
     "+kind 3",
 )
-BEST, SUM, CASES, FILLED, LIFT, UNOPPOSED, CHAINS = 0, 2, 3, 4, 5, 6, 7
+BEST, SUM, CASES, LIFT, UNOPPOSED, CHAINS = 0, 2, 3, 4, 5, 6
 
 
 class TraitRules(Witness):
@@ -53,7 +53,7 @@ class TraitRules(Witness):
         _apply(
             index.adjacency, relation, subjects,
             (asked.indptr.astype(np.int64), local[order].astype(np.int32)), cases[order], self.traits.kinds[needed],
-            self.traits.frequency[needed], rows_of(table), table.data, uses / max(len(holders), 1), ids, values,
+            rows_of(table), table.data, uses / max(len(holders), 1), ids, values,
         )  # fmt: skip
         votes = from_votes(ids, values, index.entities, NOMINEES)
         in_range = np.bincount(shared[np.flatnonzero(uses)].indices, minlength=shared.shape[1])
@@ -112,7 +112,7 @@ class NameRules(TraitRules):
 @kernel
 def _apply(
     graph: Adjacency, relation: int, subjects: Array, asked: Rows, cases: Array, kinds: Array,
-    frequency: Array, table: Rows, rights: Array, prior: Array, ids: Array, values: Array,
+    table: Rows, rights: Array, prior: Array, ids: Array, values: Array,
 ) -> None:  # fmt: skip
     """Each subject's traits come commonest first."""
     scratch = tally(len(prior), values.shape[2])
@@ -134,7 +134,7 @@ def _apply(
                 row = features[slot(slot_of, entity_at, answer)]
                 confidence = right / (cases[j] + UNSEEN)
                 if confidence > row[BEST]:
-                    row[CASES], row[FILLED] = cases[j], cases[j] / frequency[trait]
+                    row[CASES] = cases[j]
                 keep_two_best(row, confidence)
                 row[SUM] += confidence
                 row[LIFT] += np.log(np.float32(1 + right / (10 * prior[answer])))
