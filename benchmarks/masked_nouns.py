@@ -102,7 +102,7 @@ def flattened(ontology):
     """Every noun linked straight to every concept that it inherits from."""
     links = links_of(ontology.strengths)
     links = links[links[:, 0] != links[:, 1]]
-    return replace(ontology, parents=Rules.of(links, ontology.strengths[links[:, 0], links[:, 1]].clip(max=0.99)))
+    return replace(ontology, parents=Rules.of(links, ontology.strengths[links[:, 0], links[:, 1]]))
 
 
 def compare(path):

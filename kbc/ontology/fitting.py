@@ -16,8 +16,8 @@ from kbc.threads import on_one_core
 
 # Each kind's share of λ1. A membership is cheap, so that weights near 1 mean "is one" and γ carries the scale.
 L1_SHARES = {"members": 0.25, "parents": 1.0, "holds": 1.0, "composites": 1.0, "cues": 0.01}
-OWN_SHARE = 0.45  # for a γ on nouns' own concepts, which recalls what was seen and generalises nothing
-L2 = {"members": 0.01, "parents": 0.01, "holds": 2.0, "composites": 2.0, "cues": 0.01}
+OWN_SHARE = 0.6  # for a γ on nouns' own concepts, which recalls what was seen and generalises nothing
+L2 = {"members": 0.01, "parents": 0.01, "holds": 2.0, "composites": 4.0, "cues": 0.01}
 HIGHEST_CUE = 8.0
 # Unbounded, α would grow so that β and γ could shrink and escape the L1 penalty.
 HIGHEST, HIGHEST_STATED_CUE, LOWEST_STATED = 8.0, 30.0, 1.0

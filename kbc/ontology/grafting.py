@@ -1,6 +1,6 @@
 """New rules: absent ones whose gradient at zero exceeds λ1, and which should gain more than an edge costs.
 
-They enter at zero weight, so the next fit decides.
+The next fit decides which stay.
 """
 
 import numpy as np
@@ -15,6 +15,7 @@ from kbc.ontology.sparse import links_of
 
 # What one round offers. Every candidate widens the active sets, and most that overlap would be pruned again.
 SHARED_PER_PATTERN, CONCEPTS_PER_NOUN = 3, 1
+SIGHTING = 0.17  # about where one ends up; from zero, the fit takes twice as long
 COMPOSITES_PER_PATTERN = 400
 COMPOSITE_WORK = 5e6  # nouns that a round's new composite concepts may activate, over all slots
 
@@ -78,8 +79,8 @@ def graft_sightings(ontology: Ontology, corpus: Corpus) -> Ontology:
     )
     ontology, attributes, _ = ontology.with_attributes(np.append(seen[:, 1], patterns))
     return ontology.adding(
-        holds=Rules.of(np.column_stack([seen[:, 0], attributes[: len(seen)]]), 0),
-        composites=Rules.of(np.column_stack([corpus.nouns[slots], others, attributes[len(seen) :]]), 0),
+        holds=Rules.of(np.column_stack([seen[:, 0], attributes[: len(seen)]]), SIGHTING),
+        composites=Rules.of(np.column_stack([corpus.nouns[slots], others, attributes[len(seen) :]]), SIGHTING),
     )
 
 

@@ -17,7 +17,8 @@ from kbc.ontology.seeds import seeded
 ROUNDS = 4
 EDGE_COST = 2.0  # in log-likelihood
 PENALTIES = (2.5, 3.5, 5.0, 7.0)  # λ1
-TRIAL_ITERATIONS, FINAL_ITERATIONS = 20, 30
+TRIAL_ITERATIONS, FINAL_ITERATIONS = 20, 60
+FINAL_PENALTY = 0.75  # of the search's, as no more structure is being chosen
 HELD_OUT = 10  # one passage in this many
 PASSAGE = 40  # sentences. Neighbouring ones repeat each other, so they are held out together.
 WORTHWHILE = 0.005  # gain for each held-out slot
@@ -64,6 +65,7 @@ def search(corpus: Corpus, most_concepts: int, seed: int) -> Found:
                 break
         corpus = _at_most(corpus, FITTED, seed)
         ontology = _grafted(moves.nest(ontology), corpus, Residual(ontology, corpus), l1)
+        l1 *= FINAL_PENALTY
         ontology = moves.prune(fit(grafting.graft_sightings(ontology, corpus), corpus, l1, FINAL_ITERATIONS))
     return Found(ontology, l1, best, judged(Ontology(start.rows)))
 
