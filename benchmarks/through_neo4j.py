@@ -9,7 +9,8 @@ import sys
 import numpy as np
 from common import private_base, split_of, timed
 
-from kbc.loaders.exports import ENDS, write_rows
+from kbc.loaders.exports import write_rows
+from kbc.loaders.headers import ENDS
 
 
 def main(folder):

@@ -12,8 +12,10 @@ LOCK = "CREATE (:KbcRun {id: 'lock'})"
 BEGIN = """
 MERGE (r:KbcRun {id: $run})
 SET r.kbc_run = $run, r.command = $command, r.started = datetime.realtime(), r.state = 'running',
-    r.settings = $settings
+    r.settings = $settings, r.format = $format
 """
+
+NEWEST_FORMAT = "MATCH (r:KbcRun) RETURN max(toIntegerOrNull(r.format))"
 
 FINISH = "MATCH (r:KbcRun {id: $run}) SET r.state = 'done', r.summary = $summary"
 

@@ -12,3 +12,10 @@ def unknown_relation(name: str, known: Sequence[str]) -> KbcError:
     nearest = difflib.get_close_matches(name, known, n=5, cutoff=0.3)
     hint = f"Did you mean {', '.join(nearest)}?" if nearest else f"It has {', '.join(known[:15])}."
     return KbcError(f"The graph has no relation {name!r}. {hint} `kbc status` lists the relations.")
+
+
+def newer_format(what: str, found: object, known: int) -> KbcError:
+    return KbcError(
+        f"{what} was written by a newer kbc, in format {found}; this one reads up to format {known}. "
+        "Nothing was changed. Upgrade kbc."
+    )

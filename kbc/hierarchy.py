@@ -11,6 +11,8 @@ from kbc.errors import KbcError
 if TYPE_CHECKING:
     import networkx
 
+ROW_COLUMNS = ("head", "relation", "tail", "weight", "head_kind", "role", "range")
+
 
 @dataclass(frozen=True)
 class Attribute:
@@ -79,6 +81,15 @@ class Hierarchy:
             for attribute in self.by_key[key].attributes
         ]
         return replace(concept, members=dict(members.most_common()), attributes=concept.attributes + inherited)
+
+    def rows(self) -> list[dict[str, object]]:
+        """One for each edge, under ROW_COLUMNS."""
+        rows: list[tuple[object, ...]] = []
+        for c in self.concepts:
+            rows += [(c.key, "IS_A", parent, weight, "concept", None, None) for parent, weight in c.parents.items()]
+            rows += [(c.key, "HAS_ATTRIBUTE", a.name, a.weight, "concept", a.role, a.range) for a in c.attributes]
+            rows += [(member, "IS_A", c.key, weight, "entity", None, None) for member, weight in c.members.items()]
+        return [dict(zip(ROW_COLUMNS, row, strict=True)) for row in rows]
 
     def to_networkx(self) -> "networkx.DiGraph[str]":
         """A DAG from each concept's key to its parents'."""

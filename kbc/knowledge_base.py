@@ -23,8 +23,9 @@ from kbc.facts import Facts, Triple
 from kbc.graph import importing, ontology, proposals, reading, runs
 from kbc.graph.connection import Connection
 from kbc.graph.server import USER, PrivateServer
-from kbc.hierarchy import Hierarchy
+from kbc.hierarchy import ROW_COLUMNS, Hierarchy
 from kbc.loaders import exports
+from kbc.loaders.headers import ENDS
 from kbc.loaders.sentences import read_sentences
 from kbc.loaders.text import read_corpus
 from kbc.loaders.triples import Reading, key_for
@@ -71,8 +72,16 @@ class KnowledgeBase:
     @cached_property
     def graph(self) -> Connection:
         if self._driver:
-            return Connection(self._driver, self._database, "the given driver")
-        return Connection.to_private_server(self.home) if self.private else Connection.from_environment()
+            graph = Connection(self._driver, self._database, "the given driver")
+        else:
+            graph = Connection.to_private_server(self.home) if self.private else Connection.from_environment()
+        try:
+            runs.check_format(graph)
+        except KbcError:
+            if not self._driver:
+                graph.driver.close()
+            raise
+        return graph
 
     def demo(self, settings: Settings = DEFAULTS) -> records.Proposed:
         """Import the model-written sample, induce its concepts and propose what it lacks, in the demo's store."""
@@ -86,14 +95,19 @@ class KnowledgeBase:
         *paths: PathLike,
         names: PathLike | None = None,
         encoding: str | None = None,
+        format: str | None = None,
+        columns: Sequence[str] = (),
+        split_lists: bool = True,
         dry_run: bool = False,
     ) -> records.Imported:
         """Every file is read before anything is written."""
-        source = Reading(encoding)
+        source = Reading(encoding, format, columns, split_lists)
         with progress.stage("Reading files"):
             if names:
                 source.read_names(Path(names))
             facts = Facts.from_triples(chain.from_iterable(source.triples(Path(path)) for path in paths), source.names)
+        if not len(facts.triples):
+            raise KbcError("The files name entities but hold no facts. Import them together with their relationships.")
         if dry_run:
             run, added = None, len(importing.new_facts(self.graph, facts)[0])
         else:
@@ -265,19 +279,21 @@ class KnowledgeBase:
         return reading.run_read_only(self.graph, cypher)
 
     def export(self, path: PathLike, what: str = "facts", overwrite: bool = False) -> int:
-        """Write the "facts", the undecided "proposals" or the "ontology". Returns the number of rows or concepts."""
-        storage.check_new(Path(path), overwrite)
+        """Write the "facts", the undecided "proposals" or the "ontology". Returns the number of edges."""
+        exports.check_format(storage.check_new(Path(path), overwrite))
         if what == "ontology":
-            from kbc.loaders.skos import write_skos
+            from kbc.loaders import rdf, skos
 
-            write_skos(Path(path), hierarchy := self.concepts())
-            return len(hierarchy.concepts)
-        exports.check_format(Path(path))
-        if what == "proposals":
-            columns = [*exports.ENDS, "confidence", "head_name", "tail_name", "reason"]
+            hierarchy = self.concepts()
+            columns, rows = list(ROW_COLUMNS), hierarchy.rows()
+            if Path(path).suffix.lower() in rdf.FORMATS:
+                skos.write_skos(Path(path), hierarchy)
+                return len(rows)
+        elif what == "proposals":
+            columns = [*ENDS, "confidence", "head_name", "tail_name", "reason"]
             rows = [vars(proposal) for proposal in self.proposals()]
         elif what == "facts":
-            facts, columns = reading.read_facts(self.graph), list(exports.ENDS)
+            facts, columns = reading.read_facts(self.graph), list(ENDS)
             whole = [name if key_for(name) == key else key for key, name in zip(facts.keys, facts.names, strict=True)]
             triples = chain(*map(replace(facts, keys=whole).decode, (facts.triples, facts.bulk)))
             rows = [dict(zip(columns, triple, strict=True)) for triple in triples]

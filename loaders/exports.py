@@ -1,60 +1,103 @@
-"""Rows to TSV, CSV and JSON Lines, and the triples of such a file back."""
+"""Rows to a file whose name gives the format, and the triples of such a file back."""
 
 import csv
 import io
 import json
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 from kbc import storage
 from kbc.errors import KbcError
 from kbc.facts import Triple
-from kbc.loaders.tables import as_text_cell
-from kbc.loaders.text import read_text
+from kbc.loaders.cells import protected
+from kbc.loaders.headers import ENDS
 from kbc.loaders.triples import Reading
 
-SEPARATORS = {".tsv": "\t", ".csv": ","}
-ENDS = ("head", "relation", "tail")
+SHEET_ROWS, SHEET_CELL = 1_048_575, 32_767  # Excel's limits
+
+Rows = Sequence[Mapping[str, object]]
 
 
 def check_format(path: Path) -> None:
-    if path.suffix.lower() not in (*SEPARATORS, ".jsonl"):
-        raise KbcError(f"Cannot tell a format from the name {path}. End it in .tsv, .csv or .jsonl.")
+    if path.suffix.lower() not in WRITERS:
+        raise KbcError(f"Cannot tell a format from the name {path}. End it in one of {', '.join(WRITERS)}.")
 
 
-def write_rows(path: Path, columns: Sequence[str], rows: Sequence[Mapping[str, object]]) -> None:
-    text = io.StringIO()
-    if separator := SEPARATORS.get(path.suffix.lower()):
-        text.write("\ufeff")  # without the mark, Excel reads Chinese in the system's code page
-        writer = csv.writer(text, delimiter=separator)
-        writer.writerow(columns)
-        writer.writerows([as_text_cell(str(row[column])) for column in columns] for row in rows)
-    else:
-        text.writelines(json.dumps({c: row[c] for c in columns}, ensure_ascii=False) + "\n" for row in rows)
+def write_rows(path: Path, columns: Sequence[str], rows: Rows) -> None:
     with storage.replacing(path) as file:
-        file.write(text.getvalue().encode())
+        WRITERS[path.suffix.lower()](file, path.suffix.lower(), columns, rows)
+
+
+def _write_delimited(file: IO[bytes], suffix: str, columns: Sequence[str], rows: Rows) -> None:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t" if suffix == ".tsv" else ",")
+    writer.writerow(columns)
+    writer.writerows([_cell(row.get(column), column) for column in columns] for row in rows)
+    file.write(text.getvalue().encode("utf-8-sig"))  # without the mark, Excel reads Chinese in the system's code page
+
+
+def _cell(value: object, column: str) -> object:
+    return protected(value, column == "relation") if isinstance(value, str) else value
+
+
+def _write_json_lines(file: IO[bytes], _: str, columns: Sequence[str], rows: Rows) -> None:
+    file.writelines((json.dumps({c: row.get(c) for c in columns}, ensure_ascii=False) + "\n").encode() for row in rows)
+
+
+def _write_workbook(file: IO[bytes], _: str, columns: Sequence[str], rows: Rows) -> None:
+    import xlsxwriter
+
+    from kbc.loaders.workbooks import EXPORTED
+
+    if len(rows) > SHEET_ROWS or any(len(str(value)) > SHEET_CELL for row in rows for value in row.values()):
+        raise KbcError(
+            f"Excel holds {SHEET_ROWS:,} rows and {SHEET_CELL:,} characters a cell. Export to .csv or .jsonl."
+        )
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet = book.add_worksheet(EXPORTED)
+        sheet.write_row(0, 0, columns)
+        for i, row in enumerate(rows, 1):
+            for j, value in enumerate(map(row.get, columns)):
+                (sheet.write_string if isinstance(value, str) else sheet.write)(i, j, value)
+
+
+def _write_rdf(file: IO[bytes], suffix: str, columns: Sequence[str], rows: Rows) -> None:
+    """A row with more than a triple is a reified statement, so that a proposal is never asserted."""
+    from rdflib import RDF, BNode, Graph, Literal
+
+    from kbc.loaders.rdf import FORMATS, iri
+
+    graph = Graph()
+    for row in rows:
+        head, relation, tail = (iri("relation" if end == "relation" else "entity", str(row[end])) for end in ENDS)
+        if len(columns) == len(ENDS):
+            graph.add((head, relation, tail))
+            continue
+        about = [(RDF.type, RDF.Statement), (RDF.subject, head), (RDF.predicate, relation), (RDF.object, tail)]
+        statement, details = BNode(), [(iri("term", c), Literal(row[c])) for c in columns[len(ENDS) :]]
+        for predicate, value in (*about, *details):
+            graph.add((statement, predicate, value))
+    graph.serialize(file, FORMATS[suffix], encoding="utf-8")
+
+
+WRITERS = {
+    ".tsv": _write_delimited,
+    ".csv": _write_delimited,
+    ".jsonl": _write_json_lines,
+    ".xlsx": _write_workbook,
+    ".ttl": _write_rdf,
+    ".nt": _write_rdf,
+}
 
 
 def read_listed(path: Path, open_end: str | None = None) -> list[Triple]:
-    """The triples that a file lists, all of them or an error: each is a decision or a question.
+    """The triples that a file lists, in order, all of them or an error: each is a decision or a question.
 
     With `open_end`, that mark stands in for a missing head or tail.
     """
-    if Path(path).suffix.lower() != ".jsonl":
-        reading = Reading(open_end=open_end)
-        triples = list(reading.triples(path))
-        if reading.skipped:
-            raise KbcError(f"{reading.notes[-1]}. Complete or delete those rows.")
-        return triples
-    triples = []
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", read_text(path)), 1):
-        try:
-            if line.strip():
-                head, relation, tail = (json.loads(line)[end] for end in ENDS)
-                triples.append((str(head or open_end), str(relation), str(tail or open_end)))
-        except (ValueError, KeyError, TypeError) as error:
-            raise KbcError(
-                f"{path}, line {number}: expected a JSON object with head, relation and tail. Repair it."
-            ) from error
+    reading = Reading(open_end=open_end)
+    triples = list(reading.triples(Path(path)))
+    if reading.skipped:
+        raise KbcError(f"{reading.notes[-1]}. Complete or delete those rows.")
     return triples

@@ -1,7 +1,9 @@
-"""Bytes to text."""
+"""Files to bytes, and bytes to text."""
 
 import gzip
+import io
 import math
+import sys
 import zlib
 from pathlib import Path
 
@@ -12,27 +14,38 @@ from kbc.errors import KbcError
 # What Excel and editors save Chinese and Western text in. More would only add wrong guesses.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "big5", "cp1252"]
 MOST_MESS = 0.2  # charset-normalizer's own default
-MOST_UNPACKED = 2 << 30
+MOST_BYTES = 2 << 30  # of a file, and of what it unpacks to
 
 
 def read_bytes(path: Path) -> bytes:
+    """Unpacked, if gzipped. The path - is standard input."""
     try:
-        if Path(path).suffix.lower() != ".gz":
-            return Path(path).read_bytes()
-        with gzip.open(path) as file:
-            if len(unpacked := file.read(MOST_UNPACKED + 1)) > MOST_UNPACKED:
-                raise KbcError(f"{path} unpacks to more than {MOST_UNPACKED >> 30} GB. Split it into smaller files.")
-            return unpacked
+        if str(path) == "-":
+            data = sys.stdin.buffer.read(MOST_BYTES + 1)
+        else:
+            check_size(path, Path(path).stat().st_size)
+            data = Path(path).read_bytes()
+        if data.startswith(b"\x1f\x8b"):
+            # Measured first, so that a file which is too large never fills the memory.
+            check_size(path, gzip.GzipFile(fileobj=io.BytesIO(data)).seek(MOST_BYTES + 1))
+            data = gzip.decompress(data)
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise KbcError(f"{path} is not a whole gzip file ({error}). Copy it again, or unpack it first.") from error
+        raise KbcError(f"{path} is a truncated or damaged gzip file. Download or copy it again.") from error
     except FileNotFoundError as error:
         raise KbcError(f"There is no file {path}. Check the path.") from error
     except OSError as error:
         raise KbcError(f"Cannot read {path}: {error.strerror}. Name a file that you may read.") from error
+    check_size(path, len(data))
+    return data
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    matches = from_bytes(read_bytes(path), threshold=math.inf, cp_isolation=[encoding] if encoding else ENCODINGS)
+def check_size(path: Path, size: int) -> None:
+    if size > MOST_BYTES:
+        raise KbcError(f"{path} holds more than {MOST_BYTES >> 30} GB. Split it into smaller files.")
+
+
+def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
+    matches = from_bytes(data, threshold=math.inf, cp_isolation=[encoding] if encoding else ENCODINGS)
     # Rare characters look like mess, but bytes are not valid UTF-8 by accident.
     plausible = [match for match in matches if match.chaos <= MOST_MESS or match.encoding == "utf_8" or encoding]
     match = min(plausible, key=lambda match: match.encoding != "utf_8", default=None)
@@ -42,6 +55,10 @@ def read_text(path: Path, encoding: str | None = None) -> str:
             "Save it as UTF-8 text, or name its encoding with --encoding."
         )
     return str(match)
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return decode(read_bytes(path), path, encoding)
 
 
 def read_corpus(path: Path) -> list[str]:

@@ -69,7 +69,6 @@ def test_proposals_agree_with_facts_with_each_other_and_with_standing_ones(thinn
     assert (head, "科", family) not in [p.triple for p in again.proposals]
 
 
-@pytest.mark.xfail(reason="Known limit: a value's last sibling looks certain. See docs/confidence.md.")
 def test_when_values_are_absent_the_nearest_one_is_not_proposed():
     truth, kept = taxonomy(species=900, kept=0.9, families=48)
     gone = set(sorted({t for _, r, t in truth if r == "科"})[::3])
@@ -216,3 +215,25 @@ def test_a_saved_model_is_reused_refreshed_or_rebuilt(tmp_path):
     assert predict(refreshed, [("新种", "目", None)], 1)[0].answers[0].entity == order
     assert fitted(Facts.from_triples(triples[::2]), Settings(), tmp_path)[1] == "fitted"
     assert fitted(facts, QUICK, tmp_path)[1] == "fitted"
+
+
+def test_a_placeholder_is_never_proposed():
+    _, kept = taxonomy(species=200, kept=0.8, families=6)
+    model = fit([(head, relation, "无" if relation == "门" else tail) for head, relation, tail in kept])
+    proposed = propose(model, range(3), 0.9, 0.0)
+    assert {proposal.relation for proposal in proposed.proposals + proposed.guesses} == {"目", "科"}
+
+
+@pytest.mark.parametrize("selective", [False, True])
+def test_a_rare_relation_applies_to_all_only_if_it_was_filled_in_at_random(selective):
+    rng, triples = random.Random(0), []
+    for i in range(600):
+        genre = rng.randrange(12)
+        triples += [(f"singer {i}", "genre", f"genre {genre}"), (f"singer {i}", "born", f"town {rng.randrange(9)}")]
+        triples += [(f"singer {i}", "likes", f"song {genre // 2} {rng.randrange(8)}") for _ in range(3)]
+        if rng.random() < (0.45 * (genre < 2) if selective else 0.08):
+            triples.append((f"singer {i}", "award", "medal"))
+    index = Index(Facts.from_triples(triples))
+    veto = find_veto(index, Schema(index), index.facts.relation_id("award"))
+    reach = (veto.cause[index.holders(index.facts.relation_id("born"))] < 0).mean() * veto.applies
+    assert reach < 0.2 if selective else reach == 1

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from kbc import KbcError
 from kbc.facts import Facts
 from kbc.loaders import exports
-from kbc.loaders.tables import clean
+from kbc.loaders.cells import clean
+from kbc.loaders.headers import ENDS
 from kbc.loaders.triples import Reading
 from kbc.loaders.vectors import read_vectors, write_vectors
 
@@ -23,7 +24,9 @@ FACTS = [
 ]
 CSV = "".join(",".join(fact) + "\n" for fact in FACTS)
 TSV = CSV.replace(",", "\t")
-cells = st.text(st.characters(exclude_categories=["Cs", "Cc"]) | st.sampled_from("\t\n\",;='"), min_size=1, max_size=6)
+cells = st.text(
+    st.characters(exclude_categories=["Cs", "Cc"]) | st.sampled_from("\t\n\",;='、：_"), min_size=1, max_size=6
+)
 
 
 def read(tmp_path, content, **options):
@@ -39,6 +42,8 @@ def read(tmp_path, content, **options):
         TSV,
         CSV,
         CSV.replace(",", ";"),
+        CSV.replace(",", " ||| "),
+        gzip.compress(TSV.encode()),
         CSV.replace(",", ", "),
         CSV.replace("\n", "\r\n"),
         CSV.replace("\n", "\r").rstrip(),
@@ -80,8 +85,10 @@ def test_incomplete_rows_are_counted_with_their_lines(tmp_path):
         (b"", "empty"),
         ("head,relation,tail\n", "no rows"),
         ("a\tb\nc\td\n", "3 columns"),
-        (CSV + "a ||| b ||| c\n" * 20, "only 4 of 24"),
-        ("名称,科,目\n虎,猫科,食肉目\n狼,犬科,食肉目\n", "head, relation, tail"),
+        (CSV * 2 + "a b c\n" * 20, "only 8 of 28"),
+        ("名称,项目,内容\n虎,科,猫科\n虎,目,食肉目\n", "--columns"),
+        ("虎,哺乳纲,食肉目,猫科\n狼,哺乳纲,食肉目,犬科\n", "--columns"),
+        ("名称,科,,目\n" + "虎,猫科,x,食肉目\n" * 3, "ragged"),
         (CSV + '狼,科,"犬科\n' + CSV, "line 5"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)), "binary"),
     ],
@@ -98,12 +105,12 @@ def test_one_id_cannot_have_two_names(tsv):
 
 @given(
     st.lists(st.tuples(*[cells.map(clean).filter(bool)] * 3), min_size=1, max_size=6),
-    st.sampled_from([".csv", ".tsv", ".jsonl"]),
+    st.sampled_from(list(exports.WRITERS)),
 )
 def test_exports_read_back_exactly(tmp_path, triples, suffix):
     path = tmp_path / f"export{suffix}"
-    exports.write_rows(path, exports.ENDS, [dict(zip(exports.ENDS, triple, strict=True)) for triple in triples])
-    assert exports.read_listed(path) == triples
+    exports.write_rows(path, ENDS, [dict(zip(ENDS, triple, strict=True)) for triple in triples])
+    assert set(Reading(split_lists=True).triples(path)) == set(triples)
 
 
 def test_formulas_stay_text_in_a_spreadsheet(tmp_path):

@@ -67,7 +67,7 @@ def test_a_malformed_file_is_refused_with_its_line(tmp_path, old, new, message):
 
 def test_a_cut_gzip_file_is_refused(tmp_path):
     (tmp_path / "a.conllu.gz").write_bytes(gzip.compress(UD.encode())[:-12])
-    with pytest.raises(KbcError, match="not a whole gzip"):
+    with pytest.raises(KbcError, match="truncated"):
         list(read_sentences(tmp_path / "a.conllu.gz"))
 
 

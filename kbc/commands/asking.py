@@ -25,8 +25,8 @@ def predict(question: tuple[str, ...], file: Path | None, top: int, settings: Se
     Example: kbc predict 云南松 门
              kbc predict _ 目 鳞翅目
     """
+    from kbc.loaders.cells import clean
     from kbc.loaders.exports import read_listed
-    from kbc.loaders.tables import clean
 
     if len(question) not in ((0,) if file else (2, 3)):
         raise click.UsageError("Give HEAD RELATION [TAIL], or --file.")
@@ -58,7 +58,7 @@ def explain(head: str, relation: str, tail: str, settings: Settings, as_json: bo
 
     Example: kbc explain 荔枝异形小卷蛾 门 节肢动物门
     """
-    from kbc.loaders.tables import clean
+    from kbc.loaders.cells import clean
 
     result = options.knowledge_base().explain(clean(head), clean(relation), clean(tail), settings)
     if as_json:

@@ -8,6 +8,7 @@ import click
 
 from kbc.commands import options
 from kbc.commands.output import next_step, print_json, say, table
+from kbc.loaders.formats import FORMATS
 
 SHOWN_RELATIONS = 30
 
@@ -16,15 +17,35 @@ SHOWN_RELATIONS = 30
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @click.option("--names", type=options.FILE, help="A file of id, name rows, for triples that hold ids.")
 @click.option("--encoding", help="The files' encoding, if it is not recognised.")
+@click.option(
+    "--format", "format_", type=click.Choice(list(FORMATS)), help="The files' format, if it is not recognised."
+)
+@click.option(
+    "--columns",
+    help="Such as head,tail,relation or head,科,目; or the header's own names for the triple or the subject.",
+)
+@click.option("--split/--no-split", default=True, help="Whether 腊肠、米 is two values.  [default: split]")
 @click.option("--dry-run", is_flag=True, help="Show how the files are read, and write nothing.")
 @options.as_json
-def import_(files: tuple[Path, ...], names: Path | None, encoding: str | None, dry_run: bool, as_json: bool) -> None:
-    """Load head, relation, tail rows from TSV or CSV files. Safe to repeat.
+def import_(
+    files: tuple[Path, ...],
+    names: Path | None,
+    encoding: str | None,
+    format_: str | None,
+    columns: str | None,
+    split: bool,
+    dry_run: bool,
+    as_json: bool,
+) -> None:
+    """Load triples or infobox tables: TSV, CSV, Excel, JSON, Parquet or RDF; - is standard input. Safe to repeat.
 
     Example: kbc import infobox.tsv
     """
     base = options.knowledge_base()
-    result = base.import_files(*files, names=names, encoding=encoding, dry_run=dry_run)
+    titles = [title.strip() for title in columns.replace("，", ",").split(",")] if columns else []
+    result = base.import_files(
+        *files, names=names, encoding=encoding, format=format_, columns=titles, split_lists=split, dry_run=dry_run
+    )
     if as_json:
         return print_json(result)
     for note in result.notes:
@@ -84,14 +105,14 @@ def query(cypher: str, as_json: bool) -> None:
 @options.overwrite
 @options.as_json
 def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
-    """Write facts or undecided proposals to a .tsv, .csv or .jsonl file, or the ontology as SKOS to a .ttl file.
+    """Write facts, undecided proposals or the ontology to a .tsv, .csv, .jsonl, .xlsx, .ttl or .nt file.
 
     Example: kbc export proposals.csv --what proposals
     """
     rows = options.knowledge_base().export(file, what, overwrite)
     if as_json:
         return print_json({"file": file, "rows": rows})
-    say(f"Wrote {rows:,} {'concepts' if what == 'ontology' else what} to {file}.")
+    say(f"Wrote {rows:,} {'edges of the ontology' if what == 'ontology' else what} to {file}.")
     if what == "proposals":
         next_step(f"kbc accept --file {shlex.quote(str(file))}", "after deleting the rows that you do not want")
 

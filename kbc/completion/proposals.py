@@ -12,11 +12,12 @@ from kbc.completion.reasons import reason
 from kbc.completion.thresholds import CUTS, Thresholds
 from kbc.facts import Array, Triple
 from kbc.records import Proposal, Proposed, RelationOutcome
+from kbc.values import is_informative
 
 GUESSES = 10
 SAMPLED_FOR_GUESSES = 300
 NOTABLE_RIVAL = 0.02
-LONGEST_VALUE = 200  # characters; longer values are prose, true of one subject only
+
 QUESTIONS_AT_ONCE = 20_000
 
 
@@ -110,7 +111,7 @@ def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> l
     return [
         Candidate(chance, subject, relation, answer, rival if rival >= 0 else None, empty_slot)
         for chance, (subject, _, answer), rival, empty_slot in rows
-        if len(facts.names[answer]) <= LONGEST_VALUE
+        if is_informative(facts.names[answer] or facts.keys[answer])
     ]
 
 

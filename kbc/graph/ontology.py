@@ -53,7 +53,7 @@ def _rows(hierarchy: Hierarchy) -> dict[str, list[dict[str, object]]]:
 
 
 def read_hierarchy(graph: Connection) -> Hierarchy:
-    concepts, names = [], {}
+    concepts, names = [], dict[str, str]()
     for key, name, size, parents, members, attributes in graph.read(cypher.READ):
         members = sorted(sorted(members), key=itemgetter(1), reverse=True)
         names |= {member: its_name for member, _, its_name in members if its_name != member}

@@ -9,17 +9,24 @@ from dataclasses import dataclass, replace
 from kbc import progress
 from kbc.cypher import ontology
 from kbc.cypher import runs as cypher
-from kbc.errors import KbcError
+from kbc.errors import KbcError, newer_format
 from kbc.graph.connection import Connection
 from kbc.records import Run, Undo
 
 BATCH = 20_000
+GRAPH_FORMAT = 1  # also that of a run which records none
 
 
 @dataclass
 class OpenRun:
     id: str
     summary: str = ""
+
+
+def check_format(graph: Connection) -> None:
+    ((found,),) = graph.read(cypher.NEWEST_FORMAT)
+    if (found or GRAPH_FORMAT) > GRAPH_FORMAT:
+        raise newer_format(f"The graph at {graph.address}", found, GRAPH_FORMAT)
 
 
 @contextmanager
@@ -32,6 +39,7 @@ def sole_writer(graph: Connection) -> Iterator[None]:
         with progress.stage("Waiting for the turn to write"):
             lock.run(cypher.LOCK).consume()
         try:
+            check_format(graph)
             graph.write(cypher.MARK_INTERRUPTED)
             yield
         finally:
@@ -46,6 +54,7 @@ def recorded(graph: Connection, command: str, settings: Mapping[str, object]) ->
         cypher.BEGIN,
         run=run.id,
         command=command,
+        format=GRAPH_FORMAT,
         settings=json.dumps(settings, ensure_ascii=False, default=str),
     )
     yield run

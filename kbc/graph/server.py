@@ -15,10 +15,11 @@ import psutil
 from filelock import FileLock
 
 from kbc import progress, storage
-from kbc.errors import KbcError
+from kbc.errors import KbcError, newer_format
 from kbc.graph.server_config import LOOPBACK, configuration, java
 
 USER = "neo4j"
+STORE_FORMAT = 1  # also that of a store which records none
 PATIENCE = 180  # seconds to start or to stop
 # Clear of Neo4j's own 7687 and 7474, which a server of the user's may want later.
 FIRST_BOLT, FIRST_HTTP = 17687, 17474
@@ -39,6 +40,7 @@ class _State:
     http: int = FIRST_HTTP
     pid: int | None = None
     ready: bool = False
+    format: int = STORE_FORMAT
 
 
 class PrivateServer:
@@ -156,7 +158,10 @@ class PrivateServer:
 
     def _state(self) -> _State:
         try:
-            return _State(**json.loads(self._file.read_bytes()))
+            stored = dict(json.loads(self._file.read_bytes()))
+            if stored.get("format", STORE_FORMAT) > STORE_FORMAT:
+                raise newer_format(f"The store in {self.folder}", stored["format"], STORE_FORMAT)
+            return _State(**stored)
         except (FileNotFoundError, ValueError, TypeError) as error:
             if (self.folder / "data" / "databases").exists():
                 raise KbcError(

@@ -36,7 +36,7 @@ def find_blocks(seen: csr_array, expected: Array, sizes: Array, cost: float, mos
     members = table.seeds()
     for _ in range(REFINEMENTS):
         members, _, gains = table.refined(members)
-    blocks, tried = [], set()
+    blocks, tried = list[Block](), set()
     for seed in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]:
         if len(blocks) == most or (key := members[seed].tobytes()) in tried:
             continue

@@ -7,10 +7,10 @@ from kbc.evidence.index import Index
 from kbc.facts import Array, Facts
 from kbc.ontology.corpus import Corpus, Pattern
 from kbc.ontology.sparse import distinct, incidence
+from kbc.values import is_informative
 
 ROLES = ("subject", "object")
 MOST_VALUES = 5000
-LONGEST_VALUE = 200  # characters; longer values are prose
 
 
 def corpus_of_facts(facts: Facts) -> Corpus:
@@ -44,6 +44,6 @@ def _classifying(values: Array, uses: Array, facts: Facts) -> Array:
     one_off = (np.bincount(relations, uses == 1) / np.bincount(relations, uses).clip(min=1))[relations]
     # In a small graph every value is rare, so less is asked.
     support = np.minimum(np.ceil(30 * one_off), np.maximum(2, np.log2(np.bincount(relations, uses)[relations]) - 2))
-    chosen = (uses >= support) & np.array([len(facts.names[value]) <= LONGEST_VALUE for value in values[:, 1].tolist()])
+    chosen = (uses >= support) & np.array([is_informative(facts.names[value]) for value in values[:, 1].tolist()])
     chosen[np.argsort(-uses * chosen, kind="stable")[MOST_VALUES:]] = False
     return chosen

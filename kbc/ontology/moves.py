@@ -41,7 +41,7 @@ def add_parents(ontology: Ontology, most: int) -> Ontology:
     holds = holds.where(np.bincount(holds.links[:, 1])[holds.links[:, 1]] <= MOST_SIBLINGS)
     weights = holds.matrix(ontology.concepts, ontology.patterns)
     shared, by_attribute = triu(weights.sign() @ weights.sign().T, 1).tocoo(), weights.T.tocsr()
-    counts, blocks, moved = np.diff(weights.indptr), [], set[tuple[int, int]]()
+    counts, blocks, moved = np.diff(weights.indptr), list[Block](), set[tuple[int, int]]()
     likeness = shared.data / np.minimum(counts[shared.row], counts[shared.col])
     pairs = np.flatnonzero((shared.data >= FEWEST_SHARED) & (likeness >= ALIKE))
     for pair in pairs[np.argsort(-shared.data[pairs], kind="stable")[: 5 * most]]:

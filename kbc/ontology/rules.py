@@ -106,7 +106,7 @@ class Ontology:
         return self.cues.matrix(self.patterns, self.patterns) @ self.holds.matrix(self.concepts, self.patterns).T
 
     def adding(self, **rules: Rules) -> "Ontology":
-        return replace(self, **{kind: getattr(self, kind) + new for kind, new in rules.items()})  # type: ignore[arg-type]
+        return replace(self, **{kind: getattr(self, kind) + new for kind, new in rules.items()})
 
     def with_concepts(self, definitions: Array) -> "Ontology":
         return replace(self, definitions=np.append(self.definitions, definitions))

@@ -90,7 +90,7 @@ def _at_most(corpus: Corpus, slots: int, seed: int) -> Corpus:
 
 
 def _room(ontology: Ontology, most_concepts: int) -> int:
-    return max(0, most_concepts - np.count_nonzero(ontology.extents.sum(axis=0)[ontology.words :]))
+    return max(0, most_concepts - int(np.count_nonzero(ontology.extents.sum(axis=0)[ontology.words :])))
 
 
 def _with_concepts(ontology: Ontology, residual: Residual, most_concepts: int) -> Ontology:

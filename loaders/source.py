@@ -1,0 +1,39 @@
+"""What a format's reader is given, and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from kbc.loaders.text import decode, read_bytes
+
+Statement = tuple[int, str, str, str]  # the line, row or record that it comes from; then head, relation, tail
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    encoding: str | None = None
+    columns: Sequence[str] = ()  # the user's --columns
+    open_end: str | None = None  # stands in for a missing head or tail, in a file of questions
+
+    @cached_property
+    def data(self) -> bytes:
+        return read_bytes(self.path)
+
+    @cached_property
+    def text(self) -> str:
+        return decode(self.data, self.path, self.encoding)
+
+
+@dataclass
+class Part:
+    """The facts of a file, or of one of its sheets."""
+
+    place: str
+    how: str  # it was understood
+    unit: str = "line"
+    as_typed: list[Statement] = field(default_factory=list)  # to be cleaned, and split into items
+    exact: list[Statement] = field(default_factory=list)
+    skipped: list[int] = field(default_factory=list)
+    names: dict[str, str] = field(default_factory=dict)

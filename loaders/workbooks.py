@@ -1,0 +1,68 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+import io
+import zipfile
+from typing import Any
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from kbc.errors import KbcError
+from kbc.loaders.headers import ENDS
+from kbc.loaders.layouts import read_table
+from kbc.loaders.source import Part, Source
+from kbc.loaders.tables import Table, cleaned
+from kbc.loaders.text import check_size
+
+EXPORTED = "kbc export"  # the name of a sheet whose cells are read exactly
+
+
+def read_workbook(source: Source) -> list[Part]:
+    """Every visible sheet that is not empty."""
+    try:
+        if source.data.startswith(b"PK"):
+            check_size(source.path, sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(source.data)).filelist))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
+        has_merges = b"opendocument" not in source.data[:200]
+        sheets = {
+            name: _cells(book.get_sheet_by_name(name, load_merged_cells=has_merges), has_merges) for name in names
+        }
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise KbcError(
+            f"{source.path} is not a readable workbook ({error}). If it is an archive, unpack it; if it has a "
+            "password or is damaged, save it again from the spreadsheet program."
+        ) from error
+    parts = []
+    for name, sheet in sheets.items():
+        rows = [(n, cells) for n, row in enumerate(sheet, 1) if (cells := cleaned(map(as_text, row)))]
+        if rows:
+            parts.append(
+                part := read_table(Table(f"{source.path}, sheet {name}", "workbook", rows.__iter__, "row"), source)
+            )
+            if name == EXPORTED and tuple(sheet[0][:3]) == ENDS:
+                texts = {n: list(map(as_text, sheet[n - 1])) for n, *_ in sorted(part.exact + part.as_typed)}
+                part.exact, part.as_typed = [(n, cells[0], cells[1], cells[2]) for n, cells in texts.items()], []
+    return parts
+
+
+def _cells(sheet: CalamineSheet, has_merges: bool) -> list[list[Any]]:
+    """A cell that is merged downwards holds for each of its rows."""
+    rows = sheet.to_python(skip_empty_area=False)
+    for (first, column), (last, last_column) in sheet.merged_cell_ranges if has_merges else ():
+        for row in rows[first + 1 : last + 1] if column == last_column and rows and column < len(rows[0]) else ():
+            row[column] = rows[first][column]
+    return rows
+
+
+def as_text(value: object) -> str:
+    """As a spreadsheet shows it by default: 8, not 8.0."""
+    match value:
+        case bool():
+            return str(value).upper()
+        case float():
+            return str(int(value)) if value.is_integer() and abs(value) < 1e17 else f"{value:.15g}"
+        case datetime.datetime():
+            return value.isoformat(" ").removesuffix(" 00:00:00")
+        case _:
+            return str(value)
