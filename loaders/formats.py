@@ -3,6 +3,7 @@
 import pkgutil
 import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple
 
 from kbc.errors import KbcError
@@ -38,9 +39,9 @@ def read_parts(source: Source, name: str | None = None) -> list[Part]:
 
 def _recognised(source: Source) -> str:
     """Binary formats by their content alone, as a workbook is often named .csv."""
-    suffixes = {suffix.lower() for suffix in source.path.suffixes[-2:]}
+    suffix = Path(source.path.name.lower().removesuffix(".gz")).suffix
     for name, format_ in FORMATS.items():
-        if source.data.startswith(format_.magic) or suffixes.intersection(format_.suffixes):
+        if source.data.startswith(format_.magic) or suffix in format_.suffixes:
             return name
     opening = source.text[:10_000]
     return next(

@@ -131,9 +131,10 @@ def _guessed(table: Table, sample: list[Row]) -> Layout:
     if subject is not None and below and (not is_triples or (subject == first and _is_new(cells, below, first + 1))):
         if len(cells) != first + 3 or _is_key(below, subject):
             return Layout(line, [subject], cells)
-    elif is_triples:
-        return Layout(several[0][0], [margin, margin + 1, margin + 2])
-    elif _stands_out(cells, below) and _is_key(below, first):
+    elif not (_stands_out(cells, below) and _is_key(below, first)):
+        if is_triples:
+            return Layout(several[0][0], [margin, margin + 1, margin + 2])
+    elif not is_triples:  # three columns under unknown titles could be either
         return Layout(line, [first], cells)
     raise KbcError(
         f"{table.place}, {table.unit} {line}: cannot tell what the columns hold. Triples need 3 columns "

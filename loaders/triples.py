@@ -58,10 +58,16 @@ class Reading:
     def read_names(self, path: Path) -> None:
         rows = list(delimited(Source(path, self.encoding), 2).rows())
         header = next(((n, columns) for n, cells in rows[:5] if (columns := role_columns(cells, NAMES_HEADER))), None)
-        after, (key, name) = header or (0, [0, 1])
+        first = next(((n, cells) for n, cells in rows if sum(map(bool, cells)) > 1), (1, [""]))
+        margin = next((i for i, cell in enumerate(first[1]) if cell), 0)
+        after, (key, name) = header or (first[0] - 1, [margin, margin + 1])
         part, named = Part(str(path), ""), 0
         for line, cells in (row for row in rows if row[0] > after):
-            if len(cells) <= max(key, name) or not (cells[key] and cells[name]) or (len(cells) > 2 and not header):
+            if (
+                len(cells) <= max(key, name)
+                or not (cells[key] and cells[name])
+                or (len(cells) > name + 1 and not header)
+            ):
                 part.skipped.append(line)
             elif (earlier := self.names.setdefault(cells[key], cells[name])) != cells[name]:
                 raise KbcError(f"{path}, line {line}: {cells[key]} is already named {earlier}. Keep one name an id.")

@@ -104,6 +104,8 @@ def test_a_long_wide_table_needs_no_known_word_in_its_header(tmp_path):
     assert len(read(tmp_path, "a.csv", lines([("动物", "科", "目", "纲"), *rows]))[0]) == 90
     with pytest.raises(KbcError, match="--columns"):
         read(tmp_path, "a.csv", lines(rows))
+    with pytest.raises(KbcError, match="--columns"):
+        read(tmp_path, "a.csv", lines([("动物", "科", "目"), *(row[:3] for row in rows)]))
 
 
 def test_cells_are_read_as_shown(tmp_path):

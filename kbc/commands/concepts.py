@@ -105,7 +105,10 @@ def _show_tree(hierarchy: Hierarchy, root: str | None, lines: int) -> None:
     for line in tree:
         say(line)
     if tree:
-        say("In brackets: the members, and after + the concepts just below that are not shown.\n", "dim")
+        say(
+            f"{len(tree):,} of {len(hierarchy.concepts):,} concepts, with (members, +concepts not shown below).\n",
+            "dim",
+        )
 
 
 def tree_lines(hierarchy: Hierarchy, root: str | None, lines: int) -> Iterator[str]:

@@ -15,7 +15,7 @@ from kbc.ontology.naming import names_of
 from kbc.ontology.rules import Ontology, Rules
 from kbc.ontology.sparse import join
 
-WEAK = 0.2  # a learned rule with less than this share of its concept's strongest only fine-tunes the likelihood
+WEAK = 0.35  # a learned rule with less than this share of its concept's strongest only fine-tunes the likelihood
 
 
 def describe(ontology: Ontology, corpus: Corpus) -> Hierarchy:

@@ -31,7 +31,7 @@ def names_of(ontology: Ontology, corpus: Corpus, concepts: Array) -> list[tuple[
         else:
             # A pattern tells if many members have it and few others do, above all if it is the concept's own.
             patterns, both = shared[[i]].indices, shared[[i]].data
-            merit = both * (both / support[patterns]) ** 1.5 * legible[patterns]
+            merit = both**2 / support[patterns] * legible[patterns]
             merit *= 1 + 10 * (own[[i]][:, patterns].toarray()[0] > 0)
             telling = patterns[np.argsort(-merit, kind="stable")[:TELLING]]
             key = name = " / ".join(_phrase(corpus.patterns[pattern]) for pattern in telling)
