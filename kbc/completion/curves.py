@@ -18,6 +18,7 @@ from kbc.facts import Array
 KNOTS = (-np.inf, -5, -2.5, 0, 2, 4, np.inf)
 RISING = len(KNOTS) + 1  # inputs that can only raise the chance, which keeps a question's order
 SPREAD = (0.25, 0.5, 0.7)  # how far a relation's own three parameters are expected to stray
+LEAST_SLOPE = 0.4  # of a list's curve, by the score
 USUAL_OMISSIONS = 0.05  # facts missing for each one present, before the graph shows otherwise
 
 
@@ -72,6 +73,7 @@ def fit_curve(
     )
     start, spread = torch.zeros(rows.shape[1], dtype=rows.dtype), torch.tensor(SPREAD, dtype=rows.dtype)
     start[: RISING - 2], start[RISING - 2 : RISING] = slope, -0.8
+    is_score = torch.arange(len(start)) == RISING - 2
     shapes = [(len(start),), (3,), (relation_count, 3)]
     steps = [torch.zeros(shape, dtype=rows.dtype, requires_grad=True) for shape in shapes]
     # Steps are scaled to the amount of data behind each parameter, or L-BFGS would crawl.
@@ -83,7 +85,11 @@ def fit_curve(
         """The shared weights, those of each relation, and the log prior."""
         moved, shared, own = steps[0] * shared_scale, steps[1] * shared_scale, steps[2] * own_scale
         penalty = moved.square().sum() + (shared.square().sum() + own.square().sum()) / 2
-        return start + moved, own * spread + shared * torch.tensor([0, 0, 1]), penalty
+        weights = start + moved
+        if hiding_rate is not None:
+            # A curve that could go flat would explain the plateau that only omissions should.
+            weights = torch.where(is_score, LEAST_SLOPE + functional.softplus(weights, beta=5), weights)
+        return weights, own * spread + shared * torch.tensor([0, 0, 1]), penalty
 
     def loss() -> Tensor:
         optimiser.zero_grad()
