@@ -1,10 +1,13 @@
 """Neo4j Browser's style, saved queries and links."""
 
+import re
 from collections.abc import Sequence
 from importlib.resources import files
 from urllib.parse import quote, urlencode
 
-from kbc.cypher.quoting import literal
+from kbc.cypher.nodes import ENTITY
+from kbc.cypher.quoting import identifier, literal
+from kbc.records import Label
 
 _EDGE = {
     "font-size": "10px",
@@ -32,9 +35,35 @@ STYLE = {
 }
 
 
-def saved_queries() -> dict[str, str]:
+def style(adopted: Sequence[Label] = ()) -> dict[str, dict[str, str]]:
+    entity = STYLE["node.Entity"]
+    return STYLE | {f"node.{label.label}": entity | {"caption": f"{{{label.name}}}"} for label in adopted}
+
+
+def saved_queries(adopted: Sequence[Label] = ()) -> dict[str, str]:
     folder = files("kbc.cypher").joinpath("queries")
-    return {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=lambda file: file.name)}
+    queries = {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=lambda file: file.name)}
+    return {name: _for_labels(query, [*adopted, ENTITY]) for name, query in queries.items()} if adopted else queries
+
+
+def _for_labels(query: str, labels: Sequence[Label]) -> str:
+    """The files speak of Entity and its key."""
+
+    def key_of(node: str, qualified: bool = False) -> str:
+        cases = (
+            f"WHEN {node}:{identifier(label.label)} THEN {literal(label.label + ':') + ' + ' if qualified else ''}"
+            f"toString({node}.{identifier(label.key)})"
+            for label in labels
+        )
+        return f"CASE {' '.join(cases)} END"
+
+    def replaced(match: re.Match[str]) -> str:
+        node, parameter = match.groups()
+        if not node:
+            return ":" + "|".join(identifier(label.label) for label in labels)
+        return f"{parameter} IN [{key_of(node)}, {key_of(node, qualified=True)}]" if parameter else key_of(node)
+
+    return re.sub(r":Entity|(\w+)\.key(?: = (\$\w+))?", replaced, query)
 
 
 def best_proposals(relations: Sequence[str] = ()) -> str:

@@ -2,7 +2,6 @@
 
 # One transaction, so the concepts are all there or none is.
 CREATE_CONCEPTS = """
-WITH 1 AS once WHERE NOT EXISTS { MATCH (:Concept {kbc_run: $run}) }
 CALL {
     UNWIND $concepts AS row
     CREATE (c:Concept {key: row.key, name: row.name, size: row.size, kbc_kind: 'concept', kbc_run: $run})
@@ -25,7 +24,7 @@ CREATE (c)-[:HAS_ATTRIBUTE {
 }]->(a)
 """
 
-CONCEPT_IDS = "MATCH (c:Concept {kbc_kind: 'concept', kbc_run: $run}) RETURN c.key, elementId(c)"
+CONCEPT_IDS = "MATCH (c:Concept {kbc_kind: 'concept', kbc_run: $run}) RETURN c.key, id(c)"
 
 # A noun of an earlier ontology passes to this one. An entity of the same key is left as it is.
 CREATE_NOUNS = """
@@ -35,10 +34,9 @@ WITH e WHERE e.kbc_kind = 'noun' SET e.kbc_run = $run
 """
 
 CREATE_MEMBERS = """
-UNWIND range(0, size($keys) - 1) AS i
-MATCH (e:Entity {key: $keys[i]}) MATCH (c:Concept) WHERE elementId(c) = $concepts[i]
-AND NOT EXISTS { MATCH (e)-[:IS_A {kbc_run: $run}]->(c) }
-CREATE (e)-[:IS_A {weight: $weights[i], kbc_kind: 'is_a', kbc_run: $run}]->(c)
+UNWIND $rows AS row
+MATCH (e), (c) WHERE id(e) = row[0] AND id(c) = row[1]
+CREATE (e)-[:IS_A {weight: row[2], kbc_kind: 'is_a', kbc_run: $run}]->(c)
 """
 
 _OWN_EDGE = """f.kbc_kind IN ['is_a', 'has_attribute']
@@ -50,12 +48,12 @@ AND all(k IN keys(n) WHERE k STARTS WITH 'kbc_' OR k IN ['key', 'name', 'size', 
 # These take the elements of one run or, with $others, those of every other run.
 DELETE_EDGES = f"""
 MATCH ()-[f:IS_A|HAS_ATTRIBUTE]->() WHERE (f.kbc_run <> $run) = $others AND {_OWN_EDGE}
-WITH f LIMIT $batch DELETE f RETURN count(*)
+CALL {{ WITH f DELETE f }} IN TRANSACTIONS OF 20000 ROWS
 """
 
 DELETE_NODES = f"""
 MATCH (n:Concept|Attribute|Entity) WHERE (n.kbc_run <> $run) = $others AND {_OWN_NODE} AND NOT EXISTS {{ (n)--() }}
-WITH n LIMIT $batch DELETE n RETURN count(*)
+CALL {{ WITH n DELETE n }} IN TRANSACTIONS OF 20000 ROWS
 """
 
 COUNT_CONCEPTS = "MATCH (c:Concept {kbc_kind: 'concept', kbc_run: $run}) RETURN count(c)"
@@ -70,7 +68,7 @@ MATCH (r:KbcRun {command: 'induce', current: true})
 MATCH (c:Concept {kbc_kind: 'concept', kbc_run: r.id})
 RETURN c.key, toString(c.name), c.size,
     [(c)-[f:IS_A {kbc_run: r.id}]->(parent) | [parent.key, f.weight]],
-    [(c)<-[f:IS_A {kbc_run: r.id}]-(e:Entity) | [e.key, f.weight, coalesce(toStringOrNull(e.name), e.key)]],
+    [(c)<-[f:IS_A {kbc_run: r.id}]-(e) WHERE coalesce(e.kbc_kind, '') <> 'concept' | [id(e), f.weight]],
     [(c)-[f:HAS_ATTRIBUTE {kbc_run: r.id}]->(a) | [a.name, a.patterns, f.weight, f.role, f.range]]
 ORDER BY c.size DESC, c.key
 """

@@ -19,7 +19,9 @@ NEWEST_FORMAT = "MATCH (r:KbcRun) RETURN max(toIntegerOrNull(r.format))"
 
 FINISH = "MATCH (r:KbcRun {id: $run}) SET r.state = 'done', r.summary = $summary"
 
-RELY_ON = "MATCH (r:KbcRun {id: $run}) SET r.relies_on = $others"
+RELY_ON = (
+    "MATCH (r:KbcRun {id: $run}) SET r.relies_on = [o IN coalesce(r.relies_on, []) WHERE NOT o IN $others] + $others"
+)
 
 # Only the lock's holder writes, so to it any other run that is still running has died.
 MARK_INTERRUPTED = "MATCH (r:KbcRun {state: 'running'}) SET r.state = 'interrupted'"
@@ -38,6 +40,7 @@ DEPENDENT_RUNS = """
 MATCH (undone:KbcRun {id: $run})
 CALL {
     MATCH (r:KbcRun) WHERE $run IN r.relies_on RETURN r.id AS other
+    UNION MATCH (:KbcRun {id: $run, command: 'adopt'}), (r:KbcRun) RETURN r.id AS other
     UNION MATCH (e:Entity {kbc_run: $run})-[f]-() RETURN f.kbc_run AS other
     UNION MATCH (e:Entity {kbc_run: $run}) RETURN e.kbc_named_by AS other
 }
@@ -46,7 +49,7 @@ RETURN r.id, r.command ORDER BY r.started DESC
 """
 
 COUNT_EDGES = f"""
-MATCH (:Entity)-[f {{kbc_run: $run}}]->() WHERE {_OWN_EDGE} OR f.kbc_kind IN ['accepted', 'rejection']
+MATCH ()-[f {{kbc_run: $run}}]->() WHERE {_OWN_EDGE} OR f.kbc_kind IN ['accepted', 'rejection']
 RETURN coalesce(f.kbc_kind, 'fact'), count(f)
 """
 
@@ -58,7 +61,7 @@ RETURN count(e)
 
 # A proposal comes back unless the run that made it has been undone, or a later one has made it again.
 RESTORE_PROPOSALS = """
-MATCH (h:Entity)-[f {kbc_run: $run}]->(t) WHERE f.kbc_kind IN ['accepted', 'rejection']
+MATCH (h)-[f {kbc_run: $run}]->(t) WHERE f.kbc_kind IN ['accepted', 'rejection']
 WITH h, f, t, CASE f.kbc_kind WHEN 'accepted' THEN type(f) ELSE f.relation END AS relation
 WITH h, f, t, relation, properties(f) AS old,
     EXISTS { MATCH (:KbcRun {id: f.kbc_proposed_by}) }
@@ -71,13 +74,13 @@ REMOVE p.kbc_proposed_by, p.accepted
 """
 
 DELETE_EDGES = f"""
-MATCH (:Entity)-[f {{kbc_run: $run}}]->() WHERE {_OWN_EDGE}
-WITH f LIMIT $batch DELETE f RETURN count(*)
+MATCH ()-[f {{kbc_run: $run}}]->() WHERE {_OWN_EDGE}
+CALL {{ WITH f DELETE f }} IN TRANSACTIONS OF 20000 ROWS
 """
 
 DELETE_NODES = f"""
 MATCH (e:Entity {{kbc_run: $run}}) WHERE {_OWN_NODE} AND NOT EXISTS {{ (e)--() }}
-WITH e LIMIT $batch DELETE e RETURN count(*)
+CALL {{ WITH e DELETE e }} IN TRANSACTIONS OF 20000 ROWS
 """
 
 UNNAME = "MATCH (e:Entity {kbc_named_by: $run}) SET e.name = e.key REMOVE e.kbc_named_by"

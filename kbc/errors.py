@@ -10,7 +10,7 @@ class KbcError(Exception):
 
 def unknown_relation(name: str, known: Sequence[str]) -> KbcError:
     nearest = difflib.get_close_matches(name, known, n=5, cutoff=0.3)
-    hint = f"Did you mean {', '.join(nearest)}?" if nearest else f"It has {', '.join(known[:15])}."
+    hint = f"Did you mean {', '.join(nearest)}?" if nearest else f"It has {some(known)}."
     return KbcError(f"The graph has no relation {name!r}. {hint} `kbc status` lists the relations.")
 
 
@@ -19,3 +19,8 @@ def newer_format(what: str, found: object, known: int) -> KbcError:
         f"{what} was written by a newer kbc, in format {found}; this one reads up to format {known}. "
         "Nothing was changed. Upgrade kbc."
     )
+
+
+def some(items: Sequence[object]) -> str:
+    """For a message."""
+    return ", ".join(map(str, items[:10])) + (" ..." if len(items) > 10 else "")

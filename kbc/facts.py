@@ -1,7 +1,7 @@
 """A graph as integer arrays and names: what all numeric code takes."""
 
 from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -10,9 +10,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbc.errors import unknown_relation
+from kbc.records import Triple
 
 Array = NDArray[Any]
-Triple = tuple[str, str, str]
+ROW_FIELDS = ("triples", "reviewed", "bulk", "rejected")
+UNKNOWN_KIND = -1
+
+
+class Numbering(dict[str, int]):
+    """Gives each new text the next number."""
+
+    def __missing__(self, text: str) -> int:
+        self[text] = len(self)
+        return len(self) - 1
 
 
 def no_triples() -> Array:
@@ -22,12 +32,24 @@ def no_triples() -> Array:
 def split_by_relation(rows: Array) -> list[Array]:
     """One group for each relation in the second column. Rows keep their order within it."""
     rows = rows[np.argsort(rows[:, 1], kind="stable")]
-    return np.split(rows, np.flatnonzero(np.diff(rows[:, 1])) + 1)
+    return np.split(rows, np.flatnonzero(np.diff(rows[:, 1])) + 1) if len(rows) else []
+
+
+def positions(values: Array) -> Callable[[Array], Array]:
+    """A function that gives the first place of each integer among `values`, or -1."""
+    order = np.argsort(values, kind="stable")
+    ordered, order = np.append(values[order], np.iinfo(np.int64).max), np.append(order, -1)
+
+    def find(wanted: Array) -> Array:
+        found = np.searchsorted(ordered, wanted)
+        return np.where(ordered[found] == wanted, order[found], -1)
+
+    return find
 
 
 @dataclass(frozen=True, eq=False)
 class Facts:
-    """Every array holds rows of (head, relation, tail), which index `keys` and `relations`."""
+    """Rows are (head, relation, tail), which index `keys` and `relations`."""
 
     keys: list[str]
     names: list[str]
@@ -36,21 +58,44 @@ class Facts:
     reviewed: Array = field(default_factory=no_triples)  # of those, accepted one by one: never a label
     bulk: Array = field(default_factory=no_triples)  # accepted in bulk: fills a slot, reaches no witness
     rejected: Array = field(default_factory=no_triples)
+    labels: list[list[str]] = field(default_factory=list)  # of each kind of node; empty if all are alike
+    kinds: Array = field(default_factory=lambda: np.empty(0, np.int32))  # for each entity, if there are labels
+    foreign: Array = field(default_factory=lambda: np.empty(0, np.int64))  # in a part: entities that others own
 
     @classmethod
     def from_triples(cls, triples: Iterable[Triple], names: Mapping[str, str] | None = None) -> "Facts":
-        """Ids follow sorted keys, so the order and repetition of the input change nothing."""
-        entities: dict[str, int] = {}
-        relations: dict[str, int] = {}
-        flat = array("i")
+        entities, relations, flat, names = Numbering(), Numbering(), array("i"), names or {}
         for head, relation, tail in triples:
-            flat.append(entities.setdefault(head, len(entities)))
-            flat.append(relations.setdefault(relation, len(relations)))
-            flat.append(entities.setdefault(tail, len(entities)))
-        keys, names = sorted(entities), names or {}
-        empty = cls(keys, [names.get(key, key) for key in keys], sorted(relations), no_triples())
-        rows = empty.translate(np.array(flat).reshape(-1, 3), list(entities), list(relations))
-        return replace(empty, triples=rows[np.unique(empty.codes(rows), return_index=True)[1]])
+            flat.extend((entities[head], relations[relation], entities[tail]))
+        rows = np.array(flat).reshape(-1, 3)
+        return cls(list(entities), [names.get(key, key) for key in entities], list(relations), rows).in_order()
+
+    def in_order(self, also: Array | bool = False) -> "Facts":
+        """Ids follow sorted keys, so the order and repetition of the input change nothing.
+
+        Entities without a fact are dropped, unless `also` marks them.
+        """
+        used = np.zeros(len(self.keys), bool) | also
+        for rows in (self.triples, self.bulk):
+            used[rows[:, 0]] = used[rows[:, 2]] = True
+        entities = np.array(sorted(np.flatnonzero(used).tolist(), key=self.keys.__getitem__), np.int64)
+        return self.only(entities, relations=sorted(self.relations))
+
+    def only(self, entities: Array, relations: list[str] | None = None, rows: bool = True) -> "Facts":
+        """These entities, in this order, with the rows between them or with none. `relations` reorders those."""
+        chosen = entities.tolist()
+        keys, names = [self.keys[i] for i in chosen], [self.names[i] for i in chosen]
+        kinds = self.kinds[entities] if self.labels else self.kinds
+        kept = Facts(keys, names, relations or self.relations, no_triples(), labels=self.labels, kinds=kinds)
+        if not rows:
+            return kept
+        entity = np.full(len(self.keys), -1, np.int32)
+        entity[entities] = np.arange(len(entities))
+        relation = np.array([kept.relation_ids[name] for name in self.relations], np.int32)
+        arrays: dict[str, Any] = {
+            name: kept.distinct(_renumbered(getattr(self, name), entity, relation)) for name in ROW_FIELDS
+        }
+        return replace(kept, **arrays)
 
     @cached_property
     def entity_ids(self) -> dict[str, int]:
@@ -68,9 +113,7 @@ class Facts:
     def translate(self, rows: Array, keys: Sequence[str], relations: Sequence[str]) -> Array:
         """Renumber rows that index other lists, dropping those with a name that is unknown here."""
         entity = np.array([self.entity_ids.get(key, -1) for key in keys], np.int32)
-        relation = np.array([self.relation_ids.get(name, -1) for name in relations], np.int32)
-        rows = np.column_stack([entity[rows[:, 0]], relation[rows[:, 1]], entity[rows[:, 2]]])
-        return rows[(rows >= 0).all(axis=1)]
+        return _renumbered(rows, entity, np.array([self.relation_ids.get(name, -1) for name in relations], np.int32))
 
     def encode(self, triples: Iterable[Triple]) -> Array:
         """Rows for the triples whose three names are known, in their order."""
@@ -84,11 +127,21 @@ class Facts:
 
     def codes(self, rows: Array) -> Array:
         """One integer a row, in the rows' sort order. Relations may be directed (see `both_ways`)."""
-        heads, relations, tails = rows.astype(np.int64).T
-        return (heads * 2 * len(self.relations) + relations) * len(self.keys) + tails
+        return (rows[:, 0].astype(np.int64) * (2 * len(self.relations)) + rows[:, 1]) * len(self.keys) + rows[:, 2]
+
+    def distinct(self, rows: Array) -> Array:
+        """Sorted. Sorting codes is many times faster than sorting rows."""
+        codes = np.sort(self.codes(rows))
+        codes = codes[np.diff(codes, prepend=-1) > 0]
+        found = np.empty((len(codes), 3), np.int32)
+        slots, found[:, 2] = np.divmod(codes, len(self.keys))
+        found[:, 0], found[:, 1] = np.divmod(slots, 2 * len(self.relations))
+        return found
 
     def among(self, rows: Array, others: Array) -> Array:
-        return np.isin(self.codes(rows), self.codes(others))
+        if not (len(rows) and len(others)):
+            return np.zeros(len(rows), bool)
+        return positions(self.codes(others))(self.codes(rows)) >= 0
 
     def both_ways(self, rows: Array) -> Array:
         """Rows of (subject, directed relation, answer). Of R relations, r + R is r read backwards."""
@@ -102,4 +155,10 @@ class Facts:
     def with_entities(self, keys: Iterable[str]) -> "Facts":
         """Append entities that have no facts yet. Existing ids stay."""
         new = sorted(set(keys) - self.entity_ids.keys())
-        return replace(self, keys=self.keys + new, names=self.names + new) if new else self
+        kinds = np.pad(self.kinds, (0, len(new) if self.labels else 0), constant_values=UNKNOWN_KIND)
+        return replace(self, keys=self.keys + new, names=self.names + new, kinds=kinds) if new else self
+
+
+def _renumbered(rows: Array, entity: Array, relation: Array) -> Array:
+    rows = np.column_stack([entity[rows[:, 0]], relation[rows[:, 1]], entity[rows[:, 2]]])
+    return rows[(rows[:, 0] >= 0) & (rows[:, 1] >= 0) & (rows[:, 2] >= 0)]

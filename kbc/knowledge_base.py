@@ -5,34 +5,29 @@ Numeric modules are imported inside the methods that need them, so the others st
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from importlib.resources import as_file, files
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import neo4j
 
-from kbc import progress, records, storage
+from kbc import progress, records, storage, team
 from kbc.cypher import browser
 from kbc.errors import KbcError, unknown_relation
 from kbc.evaluation.report import Evaluation
-from kbc.facts import Facts, Triple
-from kbc.graph import importing, ontology, proposals, reading, runs
+from kbc.graph import adoption, importing, nodes, ontology, proposals, reading, runs
 from kbc.graph.connection import Connection
 from kbc.graph.server import USER, PrivateServer
-from kbc.hierarchy import ROW_COLUMNS, Hierarchy
-from kbc.loaders import exports
-from kbc.loaders.headers import ENDS
-from kbc.loaders.sentences import read_sentences
-from kbc.loaders.text import read_corpus
-from kbc.loaders.triples import Reading, key_for
+from kbc.hierarchy import Hierarchy
+from kbc.records import Triple
 from kbc.settings import Settings
 
 if TYPE_CHECKING:
-    from kbc.completion.model import Model
+    from kbc.completion.completer import Completer
+    from kbc.loaders.triples import Reading
 
 PathLike = str | os.PathLike[str]
 DEFAULTS = Settings()
@@ -50,6 +45,7 @@ class KnowledgeBase:
         self.home = Path(home) if home else storage.home()
         self._driver, self._database = driver, database
         self.private = driver is None and not os.environ.get("NEO4J_URI")
+        self._kept: tuple[Settings, Completer] | None = None
 
     @classmethod
     def for_demo(cls) -> Self:
@@ -101,33 +97,51 @@ class KnowledgeBase:
         dry_run: bool = False,
     ) -> records.Imported:
         """Every file is read before anything is written."""
+        from kbc.loaders.triples import Reading
+
         source = Reading(encoding, format, columns, split_lists)
-        with progress.stage("Reading files"):
-            if names:
-                source.read_names(Path(names))
-            facts = Facts.from_triples(chain.from_iterable(source.triples(Path(path)) for path in paths), source.names)
-        if not len(facts.triples):
-            raise KbcError("The files name entities but hold no facts. Import them together with their relationships.")
-        if dry_run:
-            run, added = None, len(importing.new_facts(self.graph, facts)[0])
-        else:
-            run, added = importing.import_facts(self.graph, facts, [Path(path).name for path in paths])
-        return records.Imported(added, source.rows - added, source.skipped, source.notes, source.sample, run)
+        if names:
+            source.add_names(Path(names))
+        for path in progress.track("Reading files", paths):
+            source.add_file(Path(path))
+        return self._import(source, [Path(path).name for path in paths], dry_run)
+
+    def import_triples(
+        self,
+        data: Any,
+        names: Mapping[str, str] | None = None,
+        columns: Sequence[str] = (),
+        dry_run: bool = False,
+    ) -> records.Imported:
+        """From an iterable of (head, relation, tail), or a pandas DataFrame of triples or with a column a relation."""
+        from kbc.loaders.objects import read_objects
+        from kbc.loaders.triples import Reading
+
+        source = Reading(split_lists=True, names={str(key): str(name) for key, name in (names or {}).items()})
+        source.add(read_objects(data, columns))
+        return self._import(source, [], dry_run)
+
+    def adopt(self, keys: Mapping[str, str], names: Mapping[str, str] | None = None) -> records.Adopted:
+        """Work on the nodes of these labels, in place. Each label maps to its key property, and to its name's."""
+        return adoption.adopt(self.graph, keys, names or {})
 
     def status(self) -> records.Status:
         entities, relations = reading.count(self.graph)
         facts, proposed = sum(r.facts for r in relations), sum(r.proposals for r in relations)
-        ages = [time.time() - file.stat().st_mtime for file in self._models.glob("*.npz")]
-        step = "kbc review" if proposed else "kbc propose" if facts else "kbc import FILE"
-        return records.Status(self.graph.address, entities, facts, proposed, relations, min(ages, default=None), step)
+        age = min((time.time() - file.stat().st_mtime for file in self._models.glob("*.npz")), default=None)
+        step = "kbc review" if proposed else "kbc propose" if facts else adoption.suggestion(self.graph)
+        return records.Status(self.graph.address, entities, facts, proposed, relations, age, step or "kbc import FILE")
 
     def train(self, settings: Settings = DEFAULTS, refit: bool = False) -> records.Trained:
-        from kbc.completion.cache import fitted
-
-        started, facts = time.perf_counter(), reading.read_facts(self.graph)
-        model, how = fitted(facts, settings, self._models, refit)
-        seconds = round(time.perf_counter() - started, 1)
-        return records.Trained(settings.model, how, len(facts.triples), seconds, model.panel.vector_coverage())
+        started = time.perf_counter()
+        with team.joined():
+            self._kept = None
+            completer = self._completer(settings, refit=refit)
+            completer.train()
+        (model, how), seconds = completer.first, round(time.perf_counter() - started, 1)
+        return records.Trained(
+            settings.model, how, len(completer.facts.triples), seconds, model.panel.vector_coverage()
+        )
 
     def propose(
         self,
@@ -140,51 +154,40 @@ class KnowledgeBase:
         """Replace the undecided proposals of these relations, or of all."""
         if not (0 < precision < 1 and 0 <= (min_confidence or 0) <= 1):
             raise KbcError("Precision and confidence are shares between 0 and 1, such as 0.9.")
-        model = self._model(settings, relations)
-        from kbc.completion.proposals import propose
 
-        chosen = list(dict.fromkeys(relations)) or model.facts.relations
-        standing = [p.triple for p in proposals.read_proposals(self.graph) if p.relation not in chosen]
-        result = propose(model, [model.facts.relation_id(name) for name in chosen], precision, min_confidence, standing)
-        if dry_run:
-            return result
-        described = asdict(settings) | {
-            "relations": relations,
-            "precision": precision,
-            "min_confidence": min_confidence,
-        }
-        return replace(
-            result,
-            run=proposals.replace_proposals(self.graph, result.proposals, relations or None, described),
-        )
+        def standing() -> list[Triple]:
+            found = proposals.read_proposals(self.graph, excluded=relations) if relations else []
+            return [proposal.triple for proposal in found]
+
+        with team.joined():
+            result = self._completer(settings, relations).propose(
+                relations, precision, min_confidence, team.once(standing)
+            )
+            if dry_run or not team.leading():
+                return result
+        asked = {"relations": relations, "precision": precision, "min_confidence": min_confidence}
+        run = proposals.replace_proposals(self.graph, result.proposals, relations or None, asdict(settings) | asked)
+        return replace(result, run=run)
 
     def predict(
         self,
-        questions: Iterable[tuple[str | None, str, str | None]],
+        questions: Iterable[records.Question],
         top: int = 10,
         settings: Settings = DEFAULTS,
     ) -> list[records.Prediction]:
         """Each question is (head, relation, tail), with None for the open end, if there is one."""
         asked = list(questions)
-        model = self._model(settings, [relation for _, relation, _ in asked])
-        from kbc.completion.predictions import predict
-
-        return predict(model, asked, top)
+        return self._completer(settings, [relation for _, relation, _ in asked]).predict(asked, top)
 
     def explain(self, head: str, relation: str, tail: str, settings: Settings = DEFAULTS) -> records.Explanation:
-        model = self._model(settings, [relation])
-        from kbc.completion.explanations import explain
-
-        return explain(model, (head, relation, tail))
+        return self._completer(settings, [relation]).explain((head, relation, tail))
 
     def audit(self, top: int = 20, settings: Settings = DEFAULTS) -> records.Audit:
-        from kbc.completion.audit import audit
-
-        return audit(self._model(settings), top)
+        return self._completer(settings).audit(top)
 
     def proposals(self, *relations: str, min_confidence: float = 0) -> list[records.Proposal]:
         """The undecided proposals, most confident first."""
-        found = proposals.read_proposals(self.graph, relations, min_confidence)
+        found = proposals.read_proposals(self.graph, relations or None, min_confidence)
         if without := set(relations) - {proposal.relation for proposal in found}:
             known = [status.relation for status in reading.count(self.graph)[1]]
             for name in without.difference(known):
@@ -208,6 +211,8 @@ class KnowledgeBase:
         dry_run: bool = False,
     ) -> records.Induced:
         """Replace kbc's ontology with one learned from the graph, or from CoNLL-U or plain `text` files."""
+        from kbc.loaders.sentences import read_sentences
+
         sentences = (sentence for path in text for sentence in read_sentences(Path(path), encoding))
         source = sentences if text else reading.read_facts(self.graph)
         from kbc.ontology.induction import induce
@@ -258,6 +263,7 @@ class KnowledgeBase:
         settings: Settings = DEFAULTS,
     ) -> int:
         """Pre-train vectors on text with a document on each line. Returns how many were written."""
+        from kbc.loaders.text import read_corpus
         from kbc.loaders.vectors import write_vectors
         from kbc.models.language_model import train_vectors
 
@@ -280,27 +286,18 @@ class KnowledgeBase:
 
     def export(self, path: PathLike, what: str = "facts", overwrite: bool = False) -> int:
         """Write the "facts", the undecided "proposals" or the "ontology". Returns the number of edges."""
-        exports.check_format(storage.check_new(Path(path), overwrite))
-        if what == "ontology":
-            from kbc.loaders import rdf, skos
+        from kbc.loaders import exports
 
-            hierarchy = self.concepts()
-            columns, rows = list(ROW_COLUMNS), hierarchy.rows()
-            if Path(path).suffix.lower() in rdf.FORMATS:
-                skos.write_skos(Path(path), hierarchy)
-                return len(rows)
-        elif what == "proposals":
-            columns = [*ENDS, "confidence", "head_name", "tail_name", "reason"]
-            rows = [vars(proposal) for proposal in self.proposals()]
-        elif what == "facts":
-            facts, columns = reading.read_facts(self.graph), list(ENDS)
-            whole = [name if key_for(name) == key else key for key, name in zip(facts.keys, facts.names, strict=True)]
-            triples = chain(*map(replace(facts, keys=whole).decode, (facts.triples, facts.bulk)))
-            rows = [dict(zip(columns, triple, strict=True)) for triple in triples]
-        else:
-            raise KbcError(f"Cannot export {what!r}. Choose facts, proposals or ontology.")
-        exports.write_rows(Path(path), columns, rows)
-        return len(rows)
+        file = storage.check_new(Path(path), overwrite)
+        exports.check_format(file)
+        match what:
+            case "facts":
+                return exports.write_facts(file, reading.read_facts(self.graph))
+            case "proposals":
+                return exports.write_proposals(file, self.proposals())
+            case "ontology":
+                return exports.write_ontology(file, self.concepts())
+        raise KbcError(f"Cannot export {what!r}. Choose facts, proposals or ontology.")
 
     def browse(self, *relations: str) -> str:
         """A link that opens Neo4j Browser with a query for the best proposals filled in."""
@@ -309,14 +306,34 @@ class KnowledgeBase:
         user = USER if self.private else os.environ.get("NEO4J_USERNAME") or USER
         return browser.link(str(page), bolt, user, browser.best_proposals(relations))
 
+    def browser_setup(self) -> tuple[dict[str, str], dict[str, dict[str, str]]]:
+        """The saved queries by file name, and Browser's style, for this graph's labels."""
+        adopted = self.graph.reading(nodes.adopted_labels)
+        return browser.saved_queries(adopted), browser.style(adopted)
+
     @cached_property
     def _models(self) -> Path:
         return self.home / "models" / reading.database_id(self.graph)[:16]
 
-    def _model(self, settings: Settings, relations: Sequence[str] = ()) -> "Model":
-        facts = reading.read_facts(self.graph)
+    def _import(self, source: "Reading", files: list[str], dry_run: bool) -> records.Imported:
+        as_read = source.facts()
+        if not len(as_read.triples):
+            raise KbcError("The input holds no facts. Import a file of nodes together with their relationships.")
+        facts, sample = as_read.in_order(), as_read.decode(as_read.triples[:5])
+        graph = self.graph
+        run, added = (
+            (None, importing.count_new(graph, facts)) if dry_run else importing.import_facts(graph, facts, files)
+        )
+        return records.Imported(added, len(as_read.triples) - added, source.skipped, source.notes, sample, run)
+
+    def _completer(self, settings: Settings, relations: Sequence[str] = (), refit: bool = False) -> "Completer":
+        """It stays in memory while the graph and the settings do not change."""
+        facts, folder = team.once(lambda: (reading.read_facts(self.graph), self._models))
         for name in relations:
             facts.relation_id(name)  # a misspelling should not cost a fit
-        from kbc.completion.cache import fitted
+        if not (self._kept and self._kept[0] == settings and self._kept[1].facts.same_as(facts)):
+            self._kept = None
+            from kbc.completion.completer import Completer
 
-        return fitted(facts, settings, self._models)[0]
+            self._kept = settings, Completer(facts, settings, self.home / "models" / folder.name, refit)
+        return self._kept[1]

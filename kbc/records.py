@@ -2,8 +2,26 @@
 
 from dataclasses import dataclass, field
 
-from kbc.facts import Triple
 from kbc.hierarchy import Hierarchy
+
+Triple = tuple[str, str, str]
+Question = tuple[str | None, str, str | None]  # None marks the open end
+
+
+@dataclass(frozen=True)
+class Label:
+    """A label of the user's, with the properties that identify and name its nodes."""
+
+    label: str
+    key: str
+    name: str
+
+
+@dataclass(frozen=True)
+class Adopted:
+    labels: list[Label]  # with those adopted earlier
+    nodes: dict[str, int]  # of each label
+    run: str
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kbc.errors import KbcError
-from kbc.facts import Triple
 from kbc.loaders.triples import Reading
+from kbc.records import Triple
 
 REQUIRED = ("train", "valid", "test")
 
@@ -21,13 +21,13 @@ def read_benchmark(folder: Path) -> Benchmark:
     for part in (*REQUIRED, "valid_neg", "test_neg"):
         path = next((p for suffix in ("tsv", "txt", "csv") if (p := Path(folder, f"{part}.{suffix}")).is_file()), None)
         if path:
-            parts[part] = list(reading.triples(path))
+            parts[part] = reading.triples(path)
         elif part in REQUIRED:
             raise KbcError(f"{folder} has no {part}.tsv. A benchmark folder holds train.tsv, valid.tsv and test.tsv.")
     if ("valid_neg" in parts) != ("test_neg" in parts):
         raise KbcError(f"{folder} has only one of valid_neg.tsv and test_neg.tsv. Give both, or neither.")
     if (names := Path(folder, "names.tsv")).is_file():
-        reading.read_names(names)
+        reading.add_names(names)
     if reading.skipped:
         raise KbcError(f"{next(note for note in reading.notes if 'skipped' in note)}. Repair them: each row counts.")
     return Benchmark(parts, reading.names)

@@ -12,6 +12,7 @@ _LINK_TAG = re.compile(r"<a(?:\s[^<>]{0,2000})?>|</a>", re.IGNORECASE)
 _PADDING = re.compile(r"(?<=[\u3400-\u9fff])\s+(?=[\u3400-\u9fff])")
 
 
+@lru_cache(100_000)
 def clean(cell: str) -> str:
     cell = unicodedata.normalize("NFC", cell.strip().strip(_INVISIBLE).strip())
     return cell.replace("\r\n", "\n").replace("\xa0", " ")

@@ -4,15 +4,20 @@ import csv
 import io
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from kbc import storage
 from kbc.errors import KbcError
-from kbc.facts import Triple
+from kbc.facts import Facts
+from kbc.hierarchy import ROW_COLUMNS, Hierarchy
 from kbc.loaders.cells import protected
 from kbc.loaders.headers import ENDS
-from kbc.loaders.triples import Reading
+from kbc.loaders.triples import Reading, key_for
+from kbc.records import Proposal, Triple
 
 SHEET_ROWS, SHEET_CELL = 1_048_575, 32_767  # Excel's limits
 
@@ -24,9 +29,30 @@ def check_format(path: Path) -> None:
         raise KbcError(f"Cannot tell a format from the name {path}. End it in one of {', '.join(WRITERS)}.")
 
 
-def write_rows(path: Path, columns: Sequence[str], rows: Rows) -> None:
+def write_facts(path: Path, facts: Facts) -> int:
+    """A text that was too long for a key is written whole."""
+    whole = [name if key_for(name) == key else key for key, name in zip(facts.keys, facts.names, strict=True)]
+    triples = replace(facts, keys=whole).decode(np.concatenate([facts.triples, facts.bulk]))
+    return write_rows(path, ENDS, [dict(zip(ENDS, triple, strict=True)) for triple in triples])
+
+
+def write_proposals(path: Path, proposals: Sequence[Proposal]) -> int:
+    return write_rows(path, [*ENDS, "confidence", "head_name", "tail_name", "reason"], list(map(vars, proposals)))
+
+
+def write_ontology(path: Path, hierarchy: Hierarchy) -> int:
+    if WRITERS[path.suffix.lower()] is not _write_rdf:
+        return write_rows(path, ROW_COLUMNS, hierarchy.rows())
+    from kbc.loaders.skos import write_skos
+
+    write_skos(path, hierarchy)
+    return len(hierarchy.rows())
+
+
+def write_rows(path: Path, columns: Sequence[str], rows: Rows) -> int:
     with storage.replacing(path) as file:
         WRITERS[path.suffix.lower()](file, path.suffix.lower(), columns, rows)
+    return len(rows)
 
 
 def _write_delimited(file: IO[bytes], suffix: str, columns: Sequence[str], rows: Rows) -> None:
@@ -97,7 +123,7 @@ def read_listed(path: Path, open_end: str | None = None) -> list[Triple]:
     With `open_end`, that mark stands in for a missing head or tail.
     """
     reading = Reading(open_end=open_end)
-    triples = list(reading.triples(Path(path)))
+    triples = reading.triples(Path(path))
     if reading.skipped:
         raise KbcError(f"{reading.notes[-1]}. Complete or delete those rows.")
     return triples

@@ -4,10 +4,12 @@ import pkgutil
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kbc.errors import KbcError
-from kbc.loaders.source import Part, Source
+
+if TYPE_CHECKING:  # --help lists the formats, and should not wait for NumPy
+    from kbc.loaders.source import Part, Source
 
 
 class Format(NamedTuple):
@@ -28,7 +30,7 @@ FORMATS = {
 }
 
 
-def read_parts(source: Source, name: str | None = None) -> list[Part]:
+def read_parts(source: "Source", name: str | None = None) -> list["Part"]:
     if name and name not in FORMATS:
         raise KbcError(f"There is no format {name!r}. Choose from {', '.join(FORMATS)}.")
     reader: Callable[[Source], list[Part]] = pkgutil.resolve_name(
@@ -37,7 +39,7 @@ def read_parts(source: Source, name: str | None = None) -> list[Part]:
     return reader(source)
 
 
-def _recognised(source: Source) -> str:
+def _recognised(source: "Source") -> str:
     """Binary formats by their content alone, as a workbook is often named .csv."""
     suffix = Path(source.path.name.lower().removesuffix(".gz")).suffix
     for name, format_ in FORMATS.items():

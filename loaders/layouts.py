@@ -123,23 +123,28 @@ def _guessed(table: Table, sample: list[Row]) -> Layout:
             return Layout(line, columns[:1] if wide else columns, cells)
     several = [(line, cells) for line, cells in sample if sum(map(bool, cells)) > 1]
     line, cells = (full if 2 * len(full) > len(several) else several or sample)[0]
-    below, subject = [row for n, row in several if n > line and row != cells], headers.subject_column(cells)
-    margin = min((next(i for i, cell in enumerate(row) if cell) for _, row in full), default=0)
+    below, margin = [row for n, row in several if n > line and row != cells], margin_of(full)
     is_triples = 2 * sum(len(row) == margin + 3 for _, row in full) > len(full) and len(cells) <= margin + 3
-    first = next(i for i, cell in enumerate(cells) if cell)
+    subject, first = headers.subject_column(cells), margin_of([(line, cells)])
     # Among triples, a value may be a header word by chance; a head hardly is.
-    if subject is not None and below and (not is_triples or (subject == first and _is_new(cells, below, first + 1))):
-        if len(cells) != first + 3 or _is_key(below, subject):
-            return Layout(line, [subject], cells)
-    elif not (_stands_out(cells, below) and _is_key(below, first)):
-        if is_triples:
-            return Layout(several[0][0], [margin, margin + 1, margin + 2])
-    elif not is_triples:  # three columns under unknown titles could be either
+    titled = subject is not None and bool(below)
+    titled = titled and (not is_triples or (subject == first and _is_new(cells, below, first + 1)))
+    looks_titled = not titled and _stands_out(cells, below) and _is_key(below, first)
+    if titled and subject is not None and (len(cells) != first + 3 or _is_key(below, subject)):
+        return Layout(line, [subject], cells)
+    if is_triples and not titled and not looks_titled:
+        return Layout(several[0][0], [margin, margin + 1, margin + 2])
+    if looks_titled and not is_triples:  # three columns under unknown titles could be either
         return Layout(line, [first], cells)
     raise KbcError(
         f"{table.place}, {table.unit} {line}: cannot tell what the columns hold. Triples need 3 columns "
         f"and a wide table a header, but this row has {len(cells)}: {' | '.join(cells)[:80]}. {_ADVICE}"
     )
+
+
+def margin_of(rows: list[Row]) -> int:
+    """How many columns on the left are empty."""
+    return min((next((i for i, cell in enumerate(cells) if cell), 0) for _, cells in rows), default=0)
 
 
 def _column(rows: list[list[str]], i: int) -> list[str]:

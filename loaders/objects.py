@@ -3,9 +3,11 @@
 import io
 import json
 import math
+import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from kbc.errors import KbcError
@@ -46,6 +48,18 @@ def read_parquet(source: Source) -> list[Part]:
         raise KbcError(f"{source.path} is a truncated or damaged Parquet file. Write or copy it again.") from error
 
 
+def read_objects(data: Any, columns: Sequence[str]) -> Part:
+    """A pandas DataFrame, or an iterable of triples or of records like those of JSON."""
+    if isinstance(data, str | bytes | os.PathLike | dict):
+        raise KbcError("Give a DataFrame or an iterable of (head, relation, tail). `import_files` takes paths.")
+    if hasattr(data, "itertuples"):
+        frame = data.reset_index() if data.index.name else data
+        titles = headers.ENDS if list(frame.columns) == [0, 1, 2] else list(map(str, frame.columns))
+        rows = frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None)
+        data = (_merged(list(zip(titles, row, strict=True))) for row in rows)
+    return _read_records(Part("the data", "rows", "row"), enumerate(data, 1), Source(Path(), columns=columns))
+
+
 def _values(source: Source) -> Iterator[tuple[int, Any]]:
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_merged)
     text, start, end, line = source.text, 0, 0, 1
@@ -72,7 +86,7 @@ def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 def _read_records(part: Part, records: Iterable[tuple[int, Any]], source: Source) -> Part:
     columns, shapes = tuple(source.columns), {}
     for number, record in records:
-        if isinstance(record, list) and len(record) == 3:
+        if isinstance(record, list | tuple) and len(record) == 3:
             record = dict(zip(headers.ENDS, record, strict=True))
         if not isinstance(record, dict):
             part.skipped.append(number)

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from kbc.loaders.statements import Statements
 from kbc.loaders.text import decode, read_bytes
-
-Statement = tuple[int, str, str, str]  # the line, row or record that it comes from; then head, relation, tail
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Part:
     place: str
     how: str  # it was understood
     unit: str = "line"
-    as_typed: list[Statement] = field(default_factory=list)  # to be cleaned, and split into items
-    exact: list[Statement] = field(default_factory=list)
+    as_typed: Statements = field(default_factory=Statements)  # to be cleaned, and split into items
+    exact: Statements = field(default_factory=Statements)
     skipped: list[int] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)

@@ -70,7 +70,7 @@ def delimited(source: Source, columns: int = 3) -> Table:
 
 
 def cleaned(cells: Iterable[str]) -> list[str]:
-    row = [clean(cell) for cell in cells]
+    row = list(map(clean, cells))
     while row and not row[-1]:
         row.pop()
     return row

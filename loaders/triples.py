@@ -1,30 +1,34 @@
-"""Files of any format to triples, with an account of what was cleaned, split and skipped."""
+"""Files of any format to facts, with an account of what was cleaned, split and skipped."""
 
 import hashlib
-import heapq
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from operator import itemgetter
 from pathlib import Path
 
-from kbc.errors import KbcError
-from kbc.facts import Triple
+import numpy as np
+
+from kbc.errors import KbcError, some
+from kbc.facts import Array, Facts, Numbering, no_triples, split_by_relation
 from kbc.loaders.cells import clean_relation, without_links
 from kbc.loaders.formats import read_parts
-from kbc.loaders.headers import NAMES_HEADER, role_columns
 from kbc.loaders.lists import lists_among
-from kbc.loaders.source import Part, Source, Statement
-from kbc.loaders.tables import LONGEST_CELL, delimited
+from kbc.loaders.names import read_names
+from kbc.loaders.source import Part, Source
+from kbc.loaders.statements import HEAD, LINE, RELATION, TAIL, Statements
+from kbc.loaders.tables import LONGEST_CELL
+from kbc.records import Triple
 
 LONGEST_KEY = 1000  # characters; an index entry holds about 8 kB
 LONGEST_RELATION = 1000
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
+_ENDS = [HEAD, TAIL]
 
 
 @dataclass
 class Reading:
+    """Gathers the statements of one input after another."""
+
     encoding: str | None = None
     format: str | None = None
     columns: Sequence[str] = ()
@@ -32,94 +36,98 @@ class Reading:
     open_end: str | None = None  # stands in for a missing head or tail, in a file of questions
     names: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    sample: list[Triple] = field(default_factory=list)
-    rows: int = 0
     skipped: int = 0
+    _entities: Numbering = field(default_factory=Numbering)
+    _relations: Numbering = field(default_factory=Numbering)
+    _rows: list[Array] = field(default_factory=lambda: [no_triples()])
 
-    def triples(self, path: Path) -> Iterator[Triple]:
+    def add_file(self, path: Path) -> Facts:
+        """Returns the file's facts in its order, with repeats."""
         parts = read_parts(Source(path, self.encoding, self.columns, self.open_end), self.format)
         if not any(part.as_typed or part.exact or part.names for part in parts):
             raise KbcError(f"{path} has no rows with all of head, relation, tail. Check that it is the right file.")
-        for part in parts:
-            self.notes.append(f"{part.place}: {part.how}")
-            for key, name in part.names.items():
-                self.names.setdefault(key_for(key), name)
-            for line, head, relation, tail in heapq.merge(
-                self._split(part, self._cleaned(part)), part.exact, key=itemgetter(0)
-            ):
-                _check(part, line, head, relation, tail)
-                self.rows += 1
-                if len(self.sample) < 5:
-                    self.sample.append((head, relation, tail))
-                yield self._key(head), relation, self._key(tail)
-            self.skipped += len(part.skipped)
-            self._note(part, "skipped {} with a cell missing or too many", part.skipped)
+        return self._facts(np.concatenate([self.add(part) for part in parts]))
 
-    def read_names(self, path: Path) -> None:
-        rows = list(delimited(Source(path, self.encoding), 2).rows())
-        header = next(((n, columns) for n, cells in rows[:5] if (columns := role_columns(cells, NAMES_HEADER))), None)
-        first = next(((n, cells) for n, cells in rows if sum(map(bool, cells)) > 1), (1, [""]))
-        margin = next((i for i, cell in enumerate(first[1]) if cell), 0)
-        after, (key, name) = header or (first[0] - 1, [margin, margin + 1])
-        part, named = Part(str(path), ""), 0
-        for line, cells in (row for row in rows if row[0] > after):
-            if (
-                len(cells) <= max(key, name)
-                or not (cells[key] and cells[name])
-                or (len(cells) > name + 1 and not header)
-            ):
-                part.skipped.append(line)
-            elif (earlier := self.names.setdefault(cells[key], cells[name])) != cells[name]:
-                raise KbcError(f"{path}, line {line}: {cells[key]} is already named {earlier}. Keep one name an id.")
-            else:
-                named += 1
-        if not named or len(part.skipped) > max(named, 10):
-            raise KbcError(f"{path} should have 2 columns, id and name, in every row. Check that it is the right file.")
+    def add_names(self, path: Path) -> None:
+        self.add(read_names(Source(path, self.encoding)))
+
+    def add(self, part: Part) -> Array:
+        self.notes.append(f"{part.place}: {part.how}")
+        for key, name in part.names.items():
+            self.names.setdefault(key_for(key), name)
+        typed = self._split(part, self._cleaned(part))
+        rows = np.concatenate([self._numbered(part, part.as_typed, typed), self._numbered(part, part.exact)])
+        self._rows.append(rows[np.argsort(rows[:, LINE], kind="stable"), HEAD:])
         self.skipped += len(part.skipped)
-        self._note(part, "skipped {} with a cell missing or too many", part.skipped)
+        self._note(part, "skipped", np.array(part.skipped), " with a cell missing or too many")
+        return self._rows[-1]
 
-    def _cleaned(self, part: Part) -> list[Statement]:
-        cleaned = [(n, without_links(h), clean_relation(r), without_links(t)) for n, h, r, t in part.as_typed]
-        changed = [new[0] for new, old in zip(cleaned, part.as_typed, strict=True) if new != old]
-        self._note(part, "removed link tags, or a relation's colon or padding, in {}", changed)
-        return cleaned
+    def triples(self, path: Path) -> list[Triple]:
+        facts = self.add_file(path)
+        return facts.decode(facts.triples)
 
-    def _split(self, part: Part, statements: list[Statement]) -> list[Statement]:
-        marked = {relation for _, _, relation, tail in statements if "、" in tail and self.split_lists}
-        if not marked:
-            return statements
-        values, lines = defaultdict(set), defaultdict(list)
-        for _, _, relation, tail in statements:
-            if relation in marked:
-                values[relation].add(tail)
-        lists, split = {relation: lists_among(own) for relation, own in values.items()}, []
-        for line, head, relation, tail in statements:
-            items = lists[relation].get(tail) if relation in lists else None
-            split += [(line, head, relation, item) for item in items or [tail]]
-            if "、" in tail:
-                lines[bool(items)].append((line, relation))
-        for is_list, found in sorted(lines.items(), reverse=True):
-            relations = (
-                _some(list(dict.fromkeys(relation for _, relation in found))).replace("{", "{{").replace("}", "}}")
-            )
-            what = (
-                "split lists of {} at 、 (--no-split keeps them whole)"
-                if is_list
-                else "kept values of {} whole, as not lists,"
-            )
-            self._note(part, what.format(relations) + " in {}", [line for line, _ in found])
-        return split
+    def facts(self) -> Facts:
+        """All that was added, in its order, with repeats."""
+        return self._facts(np.concatenate(self._rows))
 
-    def _note(self, part: Part, what: str, lines: list[int]) -> None:
-        if lines := sorted(set(lines)):
-            count = f"{len(lines):,} row{'s' * (len(lines) > 1)}"
-            self.notes.append(f"{part.place}: {what.format(count)}: {part.unit} {_some(lines)}")
+    def _facts(self, rows: Array) -> Facts:
+        keys = list(self._entities)
+        return Facts(keys, [self.names.get(key, key) for key in keys], list(self._relations), rows)
 
-    def _key(self, text: str) -> str:
+    def _cleaned(self, part: Part) -> Array:
+        typed, numbers = part.as_typed, part.as_typed.numbers
+        old, rows = typed.rows, typed.rows
+        rows[:, _ENDS] = typed.mapped(old[:, _ENDS], lambda text: numbers[without_links(text)])
+        rows[:, RELATION] = typed.mapped(old[:, RELATION], lambda text: numbers[clean_relation(text)])
+        self._note(part, "removed link tags, or a relation's colon or padding, in", rows[(rows != old).any(1), LINE])
+        return rows
+
+    def _split(self, part: Part, rows: Array) -> Array:
+        typed, texts = part.as_typed, list(part.as_typed.numbers)
+        marked = typed.mapped(rows[:, TAIL], lambda text: "、" in text and self.split_lists) > 0
+        if not marked.any():
+            return rows
+        groups = split_by_relation(rows[np.isin(rows[:, RELATION], rows[marked, RELATION]), HEAD:])
+        lists = {own[0, 1]: lists_among({texts[value] for value in own[:, 2].tolist()}) for own in groups}
+        items = [lists[relation].get(texts[tail]) or [texts[tail]] for relation, tail in rows[marked, RELATION:]]
+        counts = np.ones(len(rows), np.int64)
+        counts[marked] = list(map(len, items))
+        for chosen, what in (
+            (counts > 1, "split lists of {} at 、 (--no-split keeps them whole) in"),
+            (marked & (counts == 1), "kept values of {} whole, as not lists, in"),
+        ):
+            relations = [texts[relation] for relation in dict.fromkeys(rows[chosen, RELATION].tolist())]
+            self._note(part, what.format(some(relations)), rows[chosen, LINE])
+        rows = np.repeat(rows, counts, axis=0)
+        rows[np.repeat(marked, counts), TAIL] = [typed.numbers[item] for own in items for item in own]
+        return rows
+
+    def _numbered(self, part: Part, statements: Statements, rows: Array | None = None) -> Array:
+        """The statements' rows, or these instead, with the numbers that all inputs share."""
+        rows = statements.rows if rows is None else rows
+        ways: list[tuple[list[int], Callable[[str], int], int, str]] = [
+            (_ENDS, self._entity, LONGEST_CELL, "Shorten it"),
+            ([RELATION], self._relations.__getitem__, LONGEST_RELATION, "Check the columns' order"),
+        ]
+        for columns, number_of, longest, advice in ways:
+            faults = statements.mapped(rows[:, columns], _fault_finder(longest)).max(axis=1)
+            for row in np.flatnonzero(faults)[:1]:
+                too_long = f"a {'value' if columns is _ENDS else 'relation'} may have {longest:,} characters. {advice}"
+                fault = too_long if faults[row] == 2 else "the text has a null or half of a character. Remove it"
+                raise KbcError(f"{part.place}, {part.unit} {rows[row, LINE]}: {fault}.")
+            rows[:, columns] = statements.mapped(rows[:, columns], number_of)
+        return rows
+
+    def _entity(self, text: str) -> int:
         key = key_for(text)
         if key is not text:
             self.names.setdefault(key, text)
-        return key
+        return self._entities[key]
+
+    def _note(self, part: Part, what: str, lines: Array, why: str = "") -> None:
+        if len(lines := np.unique(lines)):
+            count = f"{len(lines):,} row{'s' * (len(lines) > 1)}"
+            self.notes.append(f"{part.place}: {what} {count}{why}: {part.unit} {some(lines[:11].tolist())}")
 
 
 def key_for(text: str) -> str:
@@ -129,17 +137,6 @@ def key_for(text: str) -> str:
     return f"{text[:60]}…{hashlib.sha256(text.encode()).hexdigest()[:32]}"
 
 
-def _check(part: Part, line: int, head: str, relation: str, tail: str) -> None:
-    if len(relation) > LONGEST_RELATION:
-        fault = f"a relation may have {LONGEST_RELATION:,} characters, not {len(relation):,}. Check the columns' order"
-    elif len(head) > LONGEST_CELL or len(tail) > LONGEST_CELL:
-        fault = f"a value may have {LONGEST_CELL:,} characters. Shorten it"
-    elif _UNSTORABLE.search(head + relation + tail):
-        fault = "the text has a null or half of a character. Remove it"
-    else:
-        return
-    raise KbcError(f"{part.place}, {part.unit} {line}: {fault}.")
-
-
-def _some(items: Sequence[object]) -> str:
-    return ", ".join(map(str, items[:10])) + (" ..." if len(items) > 10 else "")
+def _fault_finder(longest: int) -> Callable[[str], int]:
+    """2 for a text that is too long, 1 for one that cannot be stored, else 0."""
+    return lambda text: 2 if len(text) > longest else bool(_UNSTORABLE.search(text))

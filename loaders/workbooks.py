@@ -11,6 +11,7 @@ from kbc.errors import KbcError
 from kbc.loaders.headers import ENDS
 from kbc.loaders.layouts import read_table
 from kbc.loaders.source import Part, Source
+from kbc.loaders.statements import Statements
 from kbc.loaders.tables import Table, cleaned
 from kbc.loaders.text import check_size
 
@@ -41,8 +42,9 @@ def read_workbook(source: Source) -> list[Part]:
                 part := read_table(Table(f"{source.path}, sheet {name}", "workbook", rows.__iter__, "row"), source)
             )
             if name == EXPORTED and tuple(sheet[0][:3]) == ENDS:
-                texts = {n: list(map(as_text, sheet[n - 1])) for n, *_ in sorted(part.exact + part.as_typed)}
-                part.exact, part.as_typed = [(n, cells[0], cells[1], cells[2]) for n, cells in texts.items()], []
+                texts = {n: list(map(as_text, sheet[n - 1])) for n in sorted(part.exact.lines + part.as_typed.lines)}
+                part.exact, part.as_typed = Statements(), Statements()
+                part.exact += ((n, cells[0], cells[1], cells[2]) for n, cells in texts.items())
     return parts
 
 

@@ -5,7 +5,6 @@ from importlib.resources import files
 
 from hypothesis import strategies as st
 
-from kbc.cypher import proposals as cypher
 from kbc.graph.proposals import replace_proposals
 from kbc.records import Proposal
 
@@ -58,4 +57,6 @@ def stored_facts(base):
 
 
 def rejections(base):
-    return sorted(map(tuple, base.graph.read(cypher.REJECTED)))
+    return sorted(
+        map(tuple, base.graph.read("MATCH (h)-[r {kbc_kind: 'rejection'}]->(t) RETURN h.key, r.relation, t.key"))
+    )

@@ -100,7 +100,7 @@ def test_a_file_that_cannot_be_understood_is_refused_with_the_cause(tmp_path, co
 
 def test_one_id_cannot_have_two_names(tsv):
     with pytest.raises(KbcError, match="line 2: Q1 is already named"):
-        Reading().read_names(tsv([("Q1", "cat"), ("Q1", "dog")]))
+        Reading().add_names(tsv([("Q1", "cat"), ("Q1", "dog")]))
 
 
 @given(

@@ -1,7 +1,7 @@
 // Accept one proposal (Neo4j 5.26 or later). No row comes back if its slot has been filled.
-MATCH (h:Entity {key: $head})-[p:PROPOSED {kbc_kind: 'proposal', relation: $relation}]->(t:Entity {key: $tail})
-WHERE NOT EXISTS {
-    MATCH (h)-[f]->(value:Entity)
+MATCH (h:Entity)-[p:PROPOSED {kbc_kind: 'proposal', relation: $relation}]->(t:Entity)
+WHERE h.key = $head AND t.key = $tail AND NOT EXISTS {
+    MATCH (h)-[f]->(value)
     WHERE type(f) = $relation AND coalesce(f.kbc_kind, 'accepted') = 'accepted' AND (value = t OR p.single_valued)
 }
 WITH h, p, t, properties(p) AS old, left(randomUUID(), 8) AS run LIMIT 1

@@ -1,5 +1,6 @@
 // Reject one proposal
-MATCH (h:Entity {key: $head})-[p:PROPOSED {kbc_kind: 'proposal', relation: $relation}]->(t:Entity {key: $tail})
+MATCH (h:Entity)-[p:PROPOSED {kbc_kind: 'proposal', relation: $relation}]->(t:Entity)
+WHERE h.key = $head AND t.key = $tail
 WITH h, p, t, properties(p) AS old, left(randomUUID(), 8) AS run LIMIT 1
 CREATE (:KbcRun {id: run, kbc_run: run, command: 'reject', started: datetime.realtime(), state: 'done', settings: '{}'})
 CREATE (h)-[r:REJECTED]->(t)

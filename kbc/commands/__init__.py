@@ -3,10 +3,11 @@
 import io
 import logging
 import sys
+from contextlib import nullcontext
 
 import click
 
-from kbc import progress
+from kbc import progress, team
 from kbc.commands import asking, concepts, data, deciding, learning, server
 from kbc.commands.output import printable, progress_display
 from kbc.errors import KbcError
@@ -15,7 +16,7 @@ from kbc.errors import KbcError
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         try:
-            with progress.reporting_to(progress_display()):
+            with nullcontext() if team.launched_rank() else progress.reporting_to(progress_display()):
                 return super().invoke(ctx)
         except KbcError as error:
             raise click.ClickException(printable(str(error))) from error
@@ -42,6 +43,8 @@ def cli(demo: bool) -> None:
     kbc uses the server that NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE name. Without them it
     starts a private one.
     """
+    if team.launched_rank() and click.get_current_context().invoked_subcommand not in ("train", "propose"):
+        sys.exit()  # under torchrun, only those two are shared; the first process does the others alone
 
 
 for module in (data, learning, asking, deciding, concepts, server):
@@ -55,4 +58,4 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # Every failure that the driver logs also reaches the user as an error.
     logging.getLogger("neo4j").addHandler(logging.NullHandler())
-    cli()
+    cli(prog_name="kbc")

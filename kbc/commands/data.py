@@ -2,6 +2,7 @@
 
 import shlex
 from datetime import timedelta
+from itertools import cycle
 from pathlib import Path
 
 import click
@@ -61,6 +62,27 @@ def import_(
 
 
 @click.command()
+@click.option("--label", "labels", multiple=True, required=True, help="A label of your nodes; may be repeated.")
+@click.option("--key", "keys", multiple=True, required=True, help="Its unique property: one for all, or one for each.")
+@click.option("--name", "names", multiple=True, help="Its readable property, likewise.  [default: name or title]")
+@options.as_json
+def adopt(labels: tuple[str, ...], keys: tuple[str, ...], names: tuple[str, ...], as_json: bool) -> None:
+    """Work on the nodes that your graph already has. They are not changed.
+
+    Example: kbc adopt --label Person --key id --label Movie --key title
+    """
+    if len(keys) not in (1, len(labels)) or len(names) not in (0, 1, len(labels)):
+        raise click.UsageError("Give --key, and --name if you use it, once for all labels or once for each.")
+    base = options.knowledge_base()
+    result = base.adopt(*(dict(zip(labels, cycle(properties), strict=False)) for properties in (keys, names)))
+    if as_json:
+        return print_json(result)
+    table(["label", "key", "name", "nodes"], [(a.label, a.key, a.name, result.nodes[a.label]) for a in result.labels])
+    say(f"kbc now works on these labels in {options.place(base)} (run {result.run}).")
+    next_step("kbc status")
+
+
+@click.command()
 @options.as_json
 def status(as_json: bool) -> None:
     """Show counts, gaps by relation and the model's age.
@@ -117,4 +139,4 @@ def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
         next_step(f"kbc accept --file {shlex.quote(str(file))}", "after deleting the rows that you do not want")
 
 
-COMMANDS = [import_, status, query, export]
+COMMANDS = [import_, adopt, status, query, export]

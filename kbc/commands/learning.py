@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from kbc import team
 from kbc.commands import options
 from kbc.commands.concepts import tree_lines
 from kbc.commands.output import as_invoked, next_step, print_json, say, table
@@ -73,7 +74,8 @@ def propose(
         dry_run=dry_run,
         settings=settings,
     )
-    print_json(result) if as_json else _show_proposed(base, result, relations, settings)
+    if not team.launched_rank():
+        print_json(result) if as_json else _show_proposed(base, result, relations, settings)
 
 
 def _show_proposals(proposals: list[Proposal]) -> None:
@@ -123,6 +125,8 @@ def train(refit: bool, settings: Settings, as_json: bool) -> None:
     Example: kbc train --model ntn --unit word
     """
     result = options.knowledge_base().train(settings, refit)
+    if team.launched_rank():
+        return None
     if as_json:
         return print_json(result)
     say(f"{result.how.capitalize()} the {result.model} model on {result.facts:,} facts in {result.seconds} s.")

@@ -12,7 +12,6 @@ import click
 from kbc import storage
 from kbc.commands import options
 from kbc.commands.output import next_step, print_json, say
-from kbc.cypher import browser
 
 
 @click.command()
@@ -29,14 +28,15 @@ def browse(relations: tuple[str, ...], favourites: Path | None, overwrite: bool,
 
     Example: kbc browse --relation 门
     """
+    base = options.knowledge_base()
+    queries, style = base.browser_setup()
     if favourites:
         with (
             storage.replacing(storage.check_new(favourites, overwrite)) as file,
             zipfile.ZipFile(file, "w") as archive,
         ):
-            for name, text in browser.saved_queries().items():
+            for name, text in queries.items():
                 archive.writestr(f"kbc/{name}", text)
-    base = options.knowledge_base()
     url, password = base.browse(*relations), base.server.password if base.private else None
     if as_json:
         return print_json({"url": url, "user": "neo4j" if base.private else None, "password": password})
@@ -46,7 +46,7 @@ def browse(relations: tuple[str, ...], favourites: Path | None, overwrite: bool,
     else:
         say("Log in as you do with NEO4J_USERNAME. If Browser is not on port 7474, change the link.")
         say("To colour and caption proposals, run this in Browser once (it replaces your style there):")
-        say(f":style {json.dumps(browser.STYLE)}")
+        say(f":style {json.dumps(style)}")
     # Without a desktop, webbrowser would start a text browser in this terminal.
     if sys.stdout.isatty() and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):
         webbrowser.open(url)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kbc import progress
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
 from kbc.evidence.panel import Panel
 from kbc.facts import Array
 from kbc.records import Audit, Spelling, Suspect
+from kbc.threads import in_threads
 
 FOLDS = 5
 LIKELY = 0.5  # the better value's confidence, at least
@@ -20,17 +20,16 @@ def audit(model: Model, top: int) -> Audit:
     offsets = np.random.default_rng(settings.seed).integers(FOLDS, size=len(facts.keys))
     position = np.arange(len(facts.triples)) - np.searchsorted(facts.triples[:, 0], facts.triples[:, 0])
     fold = (position + offsets[facts.triples[:, 0]]) % FOLDS
-    suspects = []
-    for k in progress.track("Auditing", range(FOLDS)):
+
+    def in_fold(k: int) -> list[Suspect]:
         hidden = (fold == k) & model.schema.single_valued[facts.triples[:, 1]]
-        if 0 < hidden.sum() < len(hidden):
-            panel = Panel(model.panel.index.showing(facts.triples[~hidden]), settings).learn()
-            suspects += _suspects(
-                model,
-                model.through(panel),
-                facts.triples[hidden],
-                top,
-            )
+        hidden &= model.panel.index.studied[facts.triples[:, 1]] & ~np.isin(facts.triples[:, 0], facts.foreign)
+        if not 0 < hidden.sum() < len(hidden):
+            return []
+        panel = Panel(model.panel.index.showing(facts.triples[~hidden]), settings).learn()
+        return _suspects(model, model.through(panel), facts.triples[hidden], top)
+
+    suspects = [suspect for found in in_threads("Auditing", in_fold, range(FOLDS)) for suspect in found]
     spellings = [
         Spelling(facts.relations[r], facts.keys[v], facts.keys[u]) for r, v, u in model.schema.spellings.rows.tolist()
     ]

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import zipfile
 from dataclasses import asdict, fields, replace
 from functools import cache
@@ -12,7 +13,7 @@ from typing import Any
 import lightgbm
 import numpy as np
 
-from kbc import storage
+from kbc import storage, team
 from kbc.completion.absence import Absence
 from kbc.completion.calibration import Calibration
 from kbc.completion.curves import Curve
@@ -28,17 +29,26 @@ from kbc.settings import Settings
 KEPT = 6  # model files for one graph
 
 
-def fitted(facts: Facts, settings: Settings, folder: Path, refit: bool = False) -> tuple[Model, str]:
-    """The model for these facts, and whether it was "reused", "refreshed" or "fitted"."""
-    path = folder / f"{_fingerprint(settings)}.npz"
-    old = None if refit else _load(path, settings)
+def fitted(
+    facts: Facts, settings: Settings, folder: Path, refit: bool = False, part: tuple[int, Model] | None = None
+) -> tuple[Model, str]:
+    """The model for these facts, and whether it was "reused", "refreshed" or "fitted".
+
+    A `part` after the first is given by its number and the first's model.
+    """
+    name = _fingerprint(settings)
+    path = folder / name / f"{part[0]}.npz" if part else folder / f"{name}.npz"
+    content = None if refit else team.once(lambda: _load(path))
+    old = _restored(content, settings) if content else None
     if old and old.facts.same_as(facts):
         return old, "reused"
     refreshed = old and old.refreshed(facts)
-    model = refreshed or Model.fit(facts, settings)
-    _save(model, path)
-    for surplus in sorted(folder.glob("*.npz"), key=lambda file: -file.stat().st_mtime)[KEPT:]:
-        surplus.unlink(missing_ok=True)
+    model = refreshed or (part[1].applied_to(facts) if part else Model.fit(facts, settings))
+    if team.leading():
+        _save(model, path)
+        for surplus in sorted(folder.glob("*.npz"), key=lambda file: -file.stat().st_mtime)[KEPT:]:
+            surplus.unlink(missing_ok=True)
+            shutil.rmtree(surplus.with_suffix(""), ignore_errors=True)
     return model, "refreshed" if refreshed else "fitted"
 
 
@@ -89,15 +99,18 @@ def _save(model: Model, path: Path) -> None:
         ) from error
 
 
-def _load(path: Path, settings: Settings) -> Model | None:
+def _load(path: Path) -> dict[str, Any] | None:
     try:
         # The archive's checksums catch damage.
         with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            content = json.loads(
+            return json.loads(
                 archive["json"].tobytes(), object_hook=lambda x: archive[x["$array"]] if "$array" in x else x
             )
     except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
         return None
+
+
+def _restored(content: dict[str, Any], settings: Settings) -> Model:
     panel = Panel(Index(Facts(**content["facts"])), settings, content["memories"])
     boosters = [lightgbm.Booster(model_str=text) for text in content["boosters"]]
     curves = content["calibration"]

@@ -17,6 +17,7 @@ from kbc.facts import Array
 
 KNOTS = (-np.inf, -5, -2.5, 0, 2, 4, np.inf)
 RISING = len(KNOTS) + 1  # inputs that can only raise the chance, which keeps a question's order
+SCORE = RISING - 2  # the input that is the ranker's score
 SPREAD = (0.25, 0.5, 0.7)  # how far a relation's own three parameters are expected to stray
 LEAST_SLOPE = 0.4  # of a list's curve, by the score
 USUAL_OMISSIONS = 0.05  # facts missing for each one present, before the graph shows otherwise
@@ -72,8 +73,8 @@ def fit_curve(
         torch.as_tensor, (inputs.astype(np.float64), relations.astype(np.int64), labels, weights)
     )
     start, spread = torch.zeros(rows.shape[1], dtype=rows.dtype), torch.tensor(SPREAD, dtype=rows.dtype)
-    start[: RISING - 2], start[RISING - 2 : RISING] = slope, -0.8
-    is_score = torch.arange(len(start)) == RISING - 2
+    start[:SCORE], start[SCORE:RISING] = slope, -0.8
+    is_score = torch.arange(len(start)) == SCORE
     shapes = [(len(start),), (3,), (relation_count, 3)]
     steps = [torch.zeros(shape, dtype=rows.dtype, requires_grad=True) for shape in shapes]
     # Steps are scaled to the amount of data behind each parameter, or L-BFGS would crawl.

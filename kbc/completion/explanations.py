@@ -5,8 +5,8 @@ import numpy as np
 from kbc.completion.model import Model
 from kbc.completion.predictions import VETOED, meeting, resolve
 from kbc.completion.reasons import strongest
-from kbc.facts import Array, Triple
-from kbc.records import Answer, Evidence, Explanation
+from kbc.facts import Array
+from kbc.records import Answer, Evidence, Explanation, Triple
 
 
 def explain(model: Model, triple: Triple) -> Explanation:
@@ -31,6 +31,9 @@ def explain(model: Model, triple: Triple) -> Explanation:
     if cause := veto.reason(subject):
         against.append(f"{name} does not seem to apply: {cause}")
         confidence, confidences = confidence * VETOED, confidences * VETOED
+    if not itself.any() and not model.panel.index.may_join(row[:, 0], relation, row[:, 2])[0]:
+        against.append(model.panel.index.why_not_joined(subject, relation, answer))
+        confidence = 0.0
     if schema.single_valued[relation]:
         against += _conflicts(model, subject, relation, answer)
     rivals = np.flatnonzero(~own & (model.schema.spellings.usual(row[:, 1], scored.candidates) != answer))

@@ -1,11 +1,11 @@
 """The one pipeline: witnesses, a ranker over them, and calibrated confidences."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from kbc import progress
+from kbc import progress, team
 from kbc.completion.absence import AbsentShare, chance_absent
 from kbc.completion.calibration import Calibration
 from kbc.completion.curves import inputs_of
@@ -16,6 +16,7 @@ from kbc.completion.schema import Schema
 from kbc.completion.veto import Veto, find_veto
 from kbc.evidence.hearing import Hearing, Scored
 from kbc.evidence.index import Index
+from kbc.evidence.memo import remembered
 from kbc.evidence.panel import Panel
 from kbc.facts import Array, Facts
 from kbc.settings import Settings
@@ -33,8 +34,6 @@ class Model:
     calibration: Calibration
     drift: float = 0.0
     whole: "Model | None" = None  # what this one is a view of, with other entities or fewer facts
-    _absent_shares: dict[int, AbsentShare] = field(default_factory=dict, init=False)
-    _vetoes: dict[int, Veto] = field(default_factory=dict, init=False)
 
     @classmethod
     def fit(cls, facts: Facts, settings: Settings, given: Array | None = None) -> "Model":
@@ -46,7 +45,8 @@ class Model:
         with progress.stage("Calibrating"):
             schema = Schema(panel.index)
             lessons = Lessons.of_practice(practice, hearing.scored(scores), schema.spellings)
-            model = cls(panel, ranker, lessons, Calibration.fit(lessons, schema.single_valued, practice.rate))
+            calibration = team.once(lambda: Calibration.fit(lessons, schema.single_valued, practice.rate))
+            model = cls(panel, ranker, lessons, calibration)
             return model._heeding_rejections() if len(facts.rejected) else model
 
     def refreshed(self, facts: Facts) -> "Model | None":
@@ -60,6 +60,11 @@ class Model:
             return None
         model = replace(self, panel=self.panel.facing(Index(facts)).learn(fresh), drift=drift)
         return model._heeding_rejections() if len(facts.rejected) or len(old.rejected) else model
+
+    def applied_to(self, facts: Facts) -> "Model":
+        """For another part of the same graph: new witnesses, weighed and calibrated like these."""
+        model = Model(Panel(Index(facts), self.panel.settings).learn(), self.ranker, self.lessons, self.calibration)
+        return model._heeding_rejections() if len(facts.rejected) else model
 
     def through(self, panel: Panel) -> "Model":
         return replace(self, panel=panel, whole=self.whole or self)
@@ -102,29 +107,23 @@ class Model:
         absent[asked] = chance_absent(ratios, np.array(shares))
         applies = np.ones(len(empty))
         for relation in np.unique(scored.relations[asked]).tolist():
-            applies[empty & (scored.relations == relation)] = self.veto(relation).applies
+            applies[empty & (scored.relations == relation)] = (self.whole or self).veto(relation).applies
         return confidence * ((1 - absent) * applies)[question]
 
+    @remembered(8)
     def veto(self, relation: int) -> Veto:
-        if relation not in self._vetoes:
-            if len(self._vetoes) >= 8:
-                self._vetoes.clear()  # each is as long as the entities
-            self._vetoes[relation] = find_veto(self.panel.index, self.schema, relation)
-        return self._vetoes[relation]
+        return find_veto(self.panel.index, self.schema, relation)
 
     def gaps(self, relation: int) -> tuple[Array, Array]:
         """For each entity: whether its slot is empty, and whether the relation may apply to it."""
         index, bulk = self.panel.index, self.facts.bulk
         empty = (index.counts(relation) == 0) & (index.degree > 0)
-        empty[bulk[bulk[:, 1] == relation, 0]] = False
+        empty[bulk[bulk[:, 1] == relation, 0]] = empty[self.facts.foreign] = False
         return empty, self.veto(relation).cause < 0
 
+    @remembered(100_000)
     def absent_share(self, relation: int) -> AbsentShare:
-        if self.whole:
-            return self.whole.absent_share(relation)
-        if relation not in self._absent_shares:
-            self._absent_shares[relation] = self._survey(relation)
-        return self._absent_shares[relation]
+        return self.whole.absent_share(relation) if self.whole else self._survey(relation)
 
     @cached_property
     def all_lessons(self) -> Lessons:
@@ -137,7 +136,8 @@ class Model:
         return self.lessons + wrong.where(scored.candidates == rejected[scored.question, 2])
 
     def _heeding_rejections(self) -> "Model":
-        calibration = Calibration.fit(self.all_lessons, self.schema.single_valued, self.calibration.rate)
+        lessons, rate = self.all_lessons, self.calibration.rate
+        calibration = team.once(lambda: Calibration.fit(lessons, self.schema.single_valued, rate))
         return replace(self, calibration=calibration)
 
     def _survey(self, relation: int) -> AbsentShare:

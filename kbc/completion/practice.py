@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kbc import progress
 from kbc.completion.masks import AT_RANDOM, Mask, draw_masks
 from kbc.evidence.hearing import Hearing
 from kbc.evidence.index import Index
 from kbc.evidence.panel import Panel
+from kbc.evidence.witness import Memory
 from kbc.facts import Array, Facts, no_triples
 from kbc.settings import Settings
+from kbc.threads import in_threads
 
 MOST_ROUNDS = 8
 FACTS_FITTED = 200_000  # over all rounds, which bounds their cost
@@ -48,12 +49,17 @@ def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Pan
     rounds = int(np.clip(budget // len(facts.triples), 1, MOST_ROUNDS))
     # A lone model has no combiner to teach, so the caller's questions are enough.
     masks = draw_masks(index, rounds, rng) if given is None or settings.model == "ensemble" else []
-    panel, fresh, parts = Panel(index, settings), None, []
-    for mask in progress.track("Fitting on masked graphs", masks):
-        panel = Panel(index.showing(facts.triples[~mask.hidden]), settings).learn()
-        fresh = facts.triples[mask.hidden]
-        parts.append(ask_about(panel, fresh, mask, CONTROLS // len(masks), rng))
-    panel = panel.facing(index).learn(fresh)
+
+    def on_masked_graph(round_: int) -> tuple[Practice, dict[str, Memory]]:
+        mask, own_rng = masks[round_], np.random.default_rng([settings.seed, round_])
+        masked = Panel(index.showing(facts.triples[~mask.hidden]), settings).learn()
+        asked = ask_about(masked, facts.triples[mask.hidden], mask, CONTROLS // len(masks), own_rng)
+        return asked, masked.memories if mask is masks[-1] else {}
+
+    done = in_threads("Fitting on masked graphs", on_masked_graph, range(len(masks)))
+    parts = [asked for asked, _ in done]
+    panel = Panel(index, settings, done[-1][1] if done else None)
+    panel.learn(facts.triples[masks[-1].hidden] if masks else None)
     if given is not None or not parts:
         parts.append(ask_about(panel, no_triples() if given is None else given, None, 1, rng))
     return panel, _joined(parts)
@@ -61,7 +67,10 @@ def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Pan
 
 def ask_about(panel: Panel, hidden: Array, mask: Mask | None, controls: int, rng: np.random.Generator) -> Practice:
     """Also asks some subjects from which nothing was hidden, or every complete list would look open."""
-    edges, filled = panel.index.facts.both_ways(hidden), questions_of(panel.index.edges)[0]
+    index = panel.index
+    studied = index.studied[hidden[:, 1]] | (mask is None)
+    edges = index.facts.both_ways(hidden[studied])
+    filled = questions_of(index.edges[index.studied[index.edges[:, 1]]])[0]
     control = filled[rng.permutation(len(filled))[:controls]]
     questions, position = questions_of(np.concatenate([edges[:, :2], control]))
     truth = np.column_stack([position[: len(edges)], edges[:, 2]]).astype(np.int64)
@@ -69,7 +78,7 @@ def ask_about(panel: Panel, hidden: Array, mask: Mask | None, controls: int, rng
     disturbed, absent = given, np.zeros(len(questions), bool)
     if mask:
         at_random, of_absent_values = (
-            np.bincount(truth[:, 0], np.tile(kind[mask.hidden], 2), len(questions))
+            np.bincount(truth[:, 0], np.tile(kind[mask.hidden][studied], 2), len(questions))
             for kind in (mask.at_random, mask.absent)
         )
         disturbed, absent = at_random < asked, (of_absent_values == asked) & (asked > 0)

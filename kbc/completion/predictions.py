@@ -9,17 +9,19 @@ from kbc.completion.model import Model
 from kbc.errors import KbcError
 from kbc.evidence.index import Index
 from kbc.facts import Array, Facts
-from kbc.records import Answer, Prediction
+from kbc.records import Answer, Prediction, Question
+from kbc.values import is_informative
 
-Question = tuple[str | None, str, str | None]
 VETOED = 0.05  # what is left of a confidence when the relation does not seem to apply
 
 
 def resolve(facts: Facts, questions: Sequence[Question]) -> list[Question]:
     """An entity may be given by its key, or by its name if no other has it."""
     by_name = defaultdict(list)
-    for key, name in zip(facts.keys, facts.names, strict=True):
-        by_name[name].append(key)
+    if unknown := {end for head, _, tail in questions for end in (head, tail) if end} - facts.entity_ids.keys():
+        for key, name in zip(facts.keys, facts.names, strict=True):
+            if name in unknown:
+                by_name[name].append(key)
 
     def key_of(text: str | None) -> str | None:
         keys = [text] if text is None or text in facts.entity_ids else by_name.get(text, [text])
@@ -61,8 +63,10 @@ def predict(model: Model, questions: Sequence[Question], top: int) -> list[Predi
         confidence[turned] = _answers(model, triples[turned], 1)[2]
     notes = {i: "never seen: judged by its name alone" for i, row in enumerate(rows) if facts.keys[row[0]] not in seen}
     for relation in np.unique(triples[:, 1]).tolist():
-        veto = model.veto(relation)
-        for row in np.flatnonzero((triples[:, 1] == relation) & (veto.cause[triples[:, 0]] >= 0)):
+        veto, own = model.veto(relation), triples[:, 1] == relation
+        for row in np.flatnonzero(own & ~model.panel.index.may_join(triples[:, 0], relation, triples[:, 2])):
+            confidence[row], notes[question[row]] = 0, model.panel.index.why_not_joined(*triples[row].tolist())
+        for row in np.flatnonzero(own & (veto.cause[triples[:, 0]] >= 0)):
             confidence[row] *= VETOED
             if not backwards[row]:
                 notes[question[row]] = (
@@ -91,7 +95,9 @@ def _answers(model: Model, asked: Array, top: int) -> tuple[Array, Array, Array]
     keep = named | ~facts.among(scored.edges, facts.both_ways(facts.rejected))
     scored, named = scored.rows(keep), named[keep]
     confidence = model.confidence(scored)
-    unsettled = ~facts.among(scored.edges, facts.both_ways(facts.bulk))
+    distinct, position = np.unique(scored.candidates, return_inverse=True)
+    informative = np.array([is_informative(facts.names[i] or facts.keys[i]) for i in distinct.tolist()], bool)
+    unsettled = ~facts.among(scored.edges, facts.both_ways(facts.bulk)) & informative[position]
     place = scored.places(np.where(unsettled, scored.scores, -np.inf))
     rows = np.flatnonzero(np.where(asked[scored.question, 2] >= 0, named, unsettled & (place < top)))
     rows = rows[np.lexsort((place[rows], scored.question[rows]))]

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kbc import progress
+from kbc import progress, team
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
 from kbc.completion.thresholds import CUTS, Thresholds
-from kbc.facts import Array, Triple
-from kbc.records import Proposal, Proposed, RelationOutcome
+from kbc.facts import Array
+from kbc.records import Proposal, Proposed, RelationOutcome, Triple
 from kbc.values import is_informative
 
 GUESSES = 10
 SAMPLED_FOR_GUESSES = 300
 NOTABLE_RIVAL = 0.02
-
+ALWAYS_ASKED, FEWEST_SUCCESSES = 50, 5
 QUESTIONS_AT_ONCE = 20_000
 
 
@@ -34,13 +34,14 @@ class Candidate:
 
 def propose(
     model: Model,
-    relations: Sequence[int],
+    relations: Sequence[int] | None,
     precision: float,
     min_confidence: float | None,
     standing: Iterable[Triple] = (),
 ) -> Proposed:
     """`standing` are undecided proposals of other relations, which the new ones must not contradict."""
     candidates, gaps, thresholds = [], {}, Thresholds(model)
+    relations = _promising(model, thresholds) if relations is None else relations
     for relation in progress.track("Scoring gaps", relations):
         subjects, gaps[relation] = _gaps(model, relation)
         hopeless = min_confidence is None and not thresholds.attainable(relation, precision)
@@ -68,9 +69,19 @@ def propose(
         name, single = model.facts.relations[relation], bool(model.schema.single_valued[relation])
         wrong = round(sum(1 - candidate.confidence for candidate in own), 1)
         outcomes.append(RelationOutcome(name, *gaps[relation], len(own), cut, wrong, single))
-    proposals = [_proposal(model, c) for c in progress.track("Finding reasons", sorted(passed, key=_surest_first))]
+    # Proposals of one value share most of their counting.
+    passed.sort(key=lambda candidate: (candidate.relation, candidate.answer))
+    proposals = team.shared(lambda own: (_proposal(model, c) for c in progress.track("Finding reasons", own)), passed)
+    proposals.sort(key=lambda proposal: (-proposal.confidence, proposal.triple))
     best_guesses = [_proposal(model, c) for c in sorted(guesses, key=_surest_first)[:GUESSES]]
     return Proposed(proposals, outcomes, best_guesses, model.calibrated)
+
+
+def _promising(model: Model, thresholds: Thresholds) -> list[int]:
+    """The largest relations, and any other whose hidden facts the model could find."""
+    count = len(model.facts.relations)
+    largest = np.argsort(np.argsort(-model.panel.index.sizes[:count], kind="stable")) < ALWAYS_ASKED
+    return np.flatnonzero(largest | (thresholds.successes()[:count] >= FEWEST_SUCCESSES)).tolist()
 
 
 def _surest_first(candidate: Candidate) -> tuple[float, int, int, int]:
@@ -82,6 +93,7 @@ def _gaps(model: Model, relation: int) -> tuple[Array, tuple[int, int]]:
     index, (empty, applies) = model.panel.index, model.gaps(relation)
     asked = (empty & applies) | ((index.counts(relation) > 0) & ~model.schema.single_valued[relation])
     described = np.bincount(index.triples[:, 0], minlength=index.entities) > 0
+    asked[model.facts.foreign] = False
     return np.flatnonzero(asked), (int((empty & applies).sum()), int((empty & ~applies & described).sum()))
 
 

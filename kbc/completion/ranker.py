@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 
 import lightgbm
 import numpy as np
+import torch
 
-from kbc import progress
+from kbc import progress, team
 from kbc.completion.boosting import Examples, boost, threads_for
 from kbc.evidence.hearing import Answers, Hearing
 from kbc.evidence.kernels import kernel
@@ -42,7 +43,9 @@ class Ranker:
         sifted = taught & (rng.random(len(hidden)) * hearing.sizes[taught].sum() < SIFTER_ROWS)
         sample = hearing.questions(sifted)
         examples = self._examples(sample, right[sifted[hearing.question]], hidden[sifted], given[sifted])
-        self.sifter = boost(examples, None, {"num_leaves": 15, "learning_rate": 0.3, "seed": seed}, 40)
+        self.sifter = team.once(
+            lambda: boost(examples, None, {"num_leaves": 15, "learning_rate": 0.3, "seed": seed}, 40)
+        )
         sifter_scores = self._predict([self.sifter], hearing, given)
         keep = _shortlisted(hearing, sifter_scores)
         short, right = hearing.rows(keep), right[keep]
@@ -55,13 +58,16 @@ class Ranker:
             "extra_trees": len(right) < 600_000,  # smoother, but slower to converge
             "seed": seed,
         }
-        self.judges = []
-        for held in progress.track("Weighing the witnesses", [fold == k for k in range(FOLDS)]):
+
+        def judge(held: Array) -> lightgbm.Booster:
             train, check = (
                 self._examples(short.questions(part), right[part[short.question]], hidden[part], given[part])
                 for part in (taught & ~held, taught & held)
             )
-            self.judges.append(boost(train, check, options, 600))
+            return boost(train, check, options, 600)
+
+        folds = [fold == k for k in range(FOLDS)]
+        self.judges = team.shared(lambda own: map(judge, progress.track("Weighing the witnesses", own)), folds)
         return _merge(hearing, keep, self._out_of_fold(short, given), sifter_scores)
 
     def score(self, hearing: Hearing, given: bool = False) -> Array:
@@ -106,7 +112,8 @@ class Ranker:
     def inputs(self, hearing: Hearing, given: Array) -> Array:
         """Features, the lead of each helpful one over the best rival, and the question's context."""
         context = np.column_stack([given, hearing.context[:, ::-1]]).astype(np.float32)
-        features, top_two = hearing.features.astype(np.float32), hearing.top_two.astype(np.float32)
+        # torch converts half precision many times faster than NumPy.
+        features, top_two = (torch.from_numpy(part).float().numpy() for part in (hearing.features, hearing.top_two))
         return _with_leads(features, top_two, context, hearing.question, np.array(self._helpful))
 
     def _prior(self, rows: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kbc.evidence.hearing import Scored
 from kbc.evidence.index import Index
-from kbc.facts import Array
+from kbc.facts import Array, positions
 from kbc.models.tokens import characters, fold
 
 HABIT = 0.4  # share of a relation's values that end alike, from which the ending says nothing
@@ -25,12 +25,11 @@ class Spellings:
     def __init__(self, index: Index) -> None:
         found = [row for relation in range(index.relations // 2) for row in _variants(index, relation)]
         self.rows = np.array(sorted(found), np.int64).reshape(-1, 3)  # (relation, variant, usual)
+        self._row_of = positions((self.rows[:, 0] << 32) + self.rows[:, 1])
 
     def usual(self, relations: Array, values: Array) -> Array:
-        keys = np.append((self.rows[:, 0] << 32) + self.rows[:, 1], np.iinfo(np.int64).max)
-        wanted = (relations.astype(np.int64) << 32) + values
-        position = np.searchsorted(keys, wanted)
-        return np.where(keys[position] == wanted, np.append(self.rows[:, 2], 0)[position], values)
+        found = self._row_of((relations.astype(np.int64) << 32) + values) if len(self.rows) else -1
+        return np.where(found >= 0, np.append(self.rows[:, 2], 0)[found], values)
 
     def respelled(self, rows: Array) -> Array:
         """Triples with each value in its usual spelling."""
@@ -45,10 +44,12 @@ class Spellings:
         variant = usual != scored.candidates
         if not variant.any():
             return scored
-        groups, group = np.unique((scored.question << 32) + usual, return_inverse=True)
-        totals = np.full(len(groups), -np.inf)
-        np.logaddexp.at(totals, group, scored.scores)
-        return replace(scored, scores=np.where(variant, scored.scores, totals[group]))
+        target = positions((scored.question << 32) + scored.candidates)(
+            (scored.question << 32)[variant] + usual[variant]
+        )
+        scores = scored.scores.copy()
+        np.logaddexp.at(scores, target[target >= 0], scored.scores[variant][target >= 0])
+        return replace(scored, scores=scores)
 
 
 def _variants(index: Index, relation: int) -> list[tuple[int, int, int]]:

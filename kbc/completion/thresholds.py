@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import betaincinv
 
 from kbc.completion.absence import chance_absent
+from kbc.completion.curves import SCORE
 from kbc.completion.model import Model
 from kbc.facts import Array
 
@@ -23,6 +24,12 @@ class Thresholds:
         self.confidence = model.calibration.confidence(lessons.inputs, lessons.relations, lessons.empty_slot)
         leader = np.maximum.accumulate(np.arange(len(lessons.leading)) * lessons.leading)
         self.ratios = model.calibration.absence.ratios(lessons.inputs, lessons.relations, lessons.degree)[leader]
+
+    def successes(self) -> Array:
+        """For each directed relation, how many hidden facts were the best candidate, and more likely than not."""
+        lessons = self.model.all_lessons
+        found = lessons.right & lessons.leading & (lessons.inputs[:, SCORE] > 0)
+        return np.bincount(lessons.relations[found], minlength=self.model.panel.index.relations)
 
     def attainable(self, relation: int, precision: float) -> bool:
         """Whether any cut could do, known without asking about the real gaps."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import pdtr
 
-from kbc.completion.schema import Schema
+from kbc.completion.schema import FEWEST_COMPARISONS, Schema
 from kbc.completion.spellings import habitual_ending
 from kbc.evidence.index import Index
 from kbc.evidence.traits import Traits
@@ -50,7 +50,7 @@ def find_veto(index: Index, schema: Schema, relation: int) -> Veto:
     roles.data[roles.indices == relation] = 0
     fullness = np.minimum(roles[:, :forwards].sum(axis=1), 8).astype(int)
     present = index.degree > 0
-    expected = (np.bincount(fullness, has) / np.bincount(fullness, present).clip(min=1))[fullness] * present
+    expected = _expected(has, present, fullness)
 
     share = (has @ roles) / roles.sum(axis=0).clip(min=1)
     alike = roles.multiply(share).max(axis=1).toarray().ravel()
@@ -61,9 +61,17 @@ def find_veto(index: Index, schema: Schema, relation: int) -> Veto:
     _veto_by_traits(veto, index.traits, index.traits.kinds != 1, has, expected, name)
     _veto_by_traits(veto, index.names.traits, index.names.traits.kinds == 0, has, expected, name)
     _veto_by_level(veto, index, schema, relation, has)
+    for kind, labels in enumerate(index.facts.labels):
+        if not index.joins(relation)[kind].any():
+            veto.add(np.flatnonzero(index.facts.kinds == kind), f"no {':'.join(labels)} has {name}")
     applies = _veto_by_selection(veto, index.traits, has, present & (has | (veto.cause < 0)), fullness, name)
     veto.cause[has] = -1
     return replace(veto, applies=applies)
+
+
+def _expected(has: Array, eligible: Array, fullness: Array) -> Array:
+    """For each eligible entity, the share of those with as many other relations that have this one."""
+    return (np.bincount(fullness, has) / np.bincount(fullness, eligible).clip(min=1))[fullness] * eligible
 
 
 def _veto_by_traits(veto: Veto, traits: Traits, tested: Array, has: Array, expected: Array, name: str) -> None:
@@ -77,8 +85,8 @@ def _veto_by_traits(veto: Veto, traits: Traits, tested: Array, has: Array, expec
 def _veto_by_level(veto: Veto, index: Index, schema: Schema, relation: int, has: Array) -> None:
     """What is itself a value of this relation or of a coarser one. Such groups are often too small to test."""
     names = index.facts.relations
-    together = np.unique(index.roles[np.flatnonzero(has)].indices)
-    for other in together[together < len(names)].tolist():
+    together = np.bincount(index.roles[np.flatnonzero(has)].indices, minlength=len(names))[: len(names)]
+    for other in np.flatnonzero(together > FEWEST_COMPARISONS * (np.arange(len(names)) != relation)).tolist():
         dependency = schema.dependency(relation, other)
         if not (other == relation or (dependency and dependency.finer)):
             continue
@@ -130,7 +138,7 @@ def _cut(holders: Array, gaps: Array) -> float | None:
 
 def _likeness(traits: Traits, holders: Array, eligible: Array, fullness: Array) -> Array:
     """Over an entity's traits, the mean log of how much more often than expected the others with it are holders."""
-    expected = (np.bincount(fullness, holders) / np.bincount(fullness, eligible).clip(min=1))[fullness] * eligible
+    expected = _expected(holders, eligible, fullness)
     observed, due = holders @ traits.matrix, expected @ traits.matrix
     # A trait that only holders have may be the relation itself.
     entity, trait = traits.matrix.multiply(observed < eligible.astype(int) @ traits.matrix).nonzero()

@@ -12,13 +12,14 @@ DIMENSION = 128
 
 
 def diffused(index: Index, seed: int) -> Array:
-    """Unit vectors [entities, len(STEPS), DIMENSION]."""
+    """Unit vectors [entities, len(STEPS), dimension]."""
     starts, _, answers = index.adjacency
     scale = 1 / np.sqrt(index.degree.clip(min=1), dtype=np.float32)
     edges = csr_array((scale[index.edges[:, 0]] * scale[answers], answers, starts), shape=(index.entities,) * 2)
-    vectors = np.random.default_rng(seed).standard_normal((index.entities, DIMENSION), np.float32)
+    dimension = DIMENSION // (8 if index.large else 1)
+    vectors = np.random.default_rng(seed).standard_normal((index.entities, dimension), np.float32)
     vectors[index.degree == 0] = 0
-    found = np.empty((index.entities, len(STEPS), DIMENSION), np.float32)
+    found = np.empty((index.entities, len(STEPS), dimension), np.float32)
     for step in range(1, STEPS[-1] + 1):
         vectors = 0.2 * vectors + 0.8 * (edges @ vectors)
         if step in STEPS:

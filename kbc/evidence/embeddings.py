@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from kbc.evidence.likeness import LIKENESS, likeness
+from kbc.evidence.memo import remembered
 from kbc.evidence.neighbours import NEIGHBOURS, VOTES, votes_of
 from kbc.evidence.witness import Citation, Testimony, Witness
 from kbc.facts import Array
@@ -18,8 +19,10 @@ from kbc.settings import Settings
 
 LONE_NOMINEES = 200
 DENSE = 16  # facts of the median entity
-CELLS = 1 << 21  # scores held at once
+CELLS = 1 << 20  # scores held at once
 REFERENCE = 512  # subjects against which a score read backwards is normalised
+TOGETHER = 48  # questions whose candidates are read backwards in one product
+SCORED = 8000  # in a large graph: the answers that are ranked, and the entities among which neighbours are sought
 
 
 class EmbeddingWitness(Witness):
@@ -51,7 +54,17 @@ class EmbeddingWitness(Witness):
             self.memory.get("weights"),
         )
         tokens = self.index.names.tokens(settings)
-        return Embedding(settings, tokens, self.index.relations, vocabulary, weights, in_ensemble=not self.alone)
+        return Embedding(settings, tokens, int(self.rows.max()) + 1, vocabulary, weights, in_ensemble=not self.alone)
+
+    @cached_property
+    def rows(self) -> Array:
+        """Each directed relation's parameters. Those that are too small to study share one set for each direction."""
+        studied = self.index.studied
+        shared = studied.sum() + (np.arange(len(studied)) >= len(studied) // 2)
+        return self.memory.setdefault("rows", np.where(studied, studied.cumsum() - 1, shared).astype(np.int32))
+
+    def _renumbered(self, edges: Array) -> Array:
+        return np.column_stack([edges[:, 0], self.rows[edges[:, 1]], edges[:, 2]])
 
     def learn(self, fresh: Array | None) -> None:
         if fresh is not None and not len(fresh):
@@ -59,8 +72,8 @@ class EmbeddingWitness(Witness):
         epochs, dimension = self.schedule()
         epochs = self.settings.epochs or epochs
         if fresh is not None:
-            epochs, fresh = -(-epochs // 4), self.index.facts.both_ways(fresh)
-        self.embedding.fit(self.index.edges, epochs, dimension, fresh)
+            epochs, fresh = -(-epochs // 4), self._renumbered(self.index.facts.both_ways(fresh))
+        self.embedding.fit(self._renumbered(self.index.edges), epochs, dimension, fresh)
         self.memory.update(
             weights=self.embedding.weights,
             vocabulary=self.embedding.vocabulary,
@@ -74,12 +87,12 @@ class EmbeddingWitness(Witness):
             return scorer.entities(scorer.tensor(np.arange(self.index.entities)))
 
     def _of(self, entities: Array) -> Tensor:
-        return self.vectors[self.embedding.scorer.tensor(entities)]
+        return self.vectors.index_select(0, self.embedding.scorer.tensor(entities))
 
     @torch.no_grad()
     def _score(self, subjects: Tensor, relation: int, answers: Tensor) -> Tensor:
         scorer = self.embedding.scorer
-        return scorer.score(subjects, scorer.tensor([relation]), answers)
+        return scorer.score(subjects, scorer.tensor([int(self.rows[relation])]), answers)
 
     def score_edges(self, edges: Array) -> Array:
         scores = np.empty(len(edges))
@@ -93,8 +106,15 @@ class EmbeddingWitness(Witness):
         size = max(1, CELLS // max(1, columns * self.embedding.scorer.cost))
         return [slice(start, start + size) for start in range(0, rows, size)]
 
+    @remembered(4)
+    def _pool(self, relation: int) -> Array:
+        pool, uses = self.index.pool(relation), self.index.counts(self.index.inverse(relation))
+        if self.index.large and not self.alone:
+            return np.sort(pool[np.argsort(-uses[pool], kind="stable")[: np.clip(np.count_nonzero(uses), 1, SCORED)]])
+        return pool
+
     def testify(self, relation: int, subjects: Array) -> Testimony:
-        pool = self.index.pool(relation)
+        pool = self._pool(relation)
         known = self.index.matrix(relation)[subjects][:, pool]
         answers, nominees, totals = self._of(pool), [], []
         for chunk in self._chunks(len(subjects), len(pool)):
@@ -107,23 +127,29 @@ class EmbeddingWitness(Witness):
         return Testimony(np.concatenate(nominees), lambda ids: self._describe(relation, subjects, ids, total))
 
     def _describe(self, relation: int, subjects: Array, candidates: Array, total: Tensor) -> Array:
-        inverse, own = self.index.inverse(relation), self._of(subjects)
-        distinct, position = np.unique(candidates, return_inverse=True)
-        position_of = self.embedding.scorer.tensor(position.reshape(candidates.shape))
-        others = self._of(distinct)
-        chunks = self._chunks(len(subjects), candidates.shape[1] * 16)
-        scores = torch.cat([self._score(own[c], relation, others[position_of[c]]) for c in chunks])
-        columns = [(scores - total).clamp(max=0).exp(), scores]
+        inverse, scores, backwards = self.index.inverse(relation), [], []
+        entities = candidates % self.index.entities  # padding is scored like the last entity, and dropped later
+        for start in range(0, len(subjects), TOGETHER):
+            own = self._of(subjects[start : start + TOGETHER])
+            others, position = self._distinct(entities[start : start + TOGETHER])
+            if self.alone:
+                scores.append(self._score(own, relation, others[position]))
+            else:
+                scores.append(self._score(own, relation, others).gather(1, position))
+                backwards.append(self._score(others, inverse, own).T.gather(1, position))
+        columns = [(torch.cat(scores) - total).clamp(max=0).exp(), torch.cat(scores)]
         if not self.alone:
-            holders = self.index.holders(relation)
-            reference = self._of(holders[:: max(1, len(holders) // REFERENCE)])
-            backwards, totals = [], []
-            for chunk in self._chunks(len(distinct), len(subjects) + len(reference)):
-                backwards.append(self._score(others[chunk], inverse, own))
-                totals.append(self._score(others[chunk], inverse, reference).logsumexp(1).clamp(min=-1e4))
-            reversed_scores = torch.cat(backwards).T.gather(1, position_of)
-            columns += [reversed_scores, reversed_scores - torch.cat(totals)[position_of]]
+            holders, (others, position) = self.index.holders(relation), self._distinct(entities)
+            reference = self._of(holders[:: max(1, len(holders) // (REFERENCE // (8 if self.index.large else 1)))])
+            chunks = self._chunks(len(others), len(reference))
+            totals = torch.cat([self._score(others[c], inverse, reference).logsumexp(1) for c in chunks])
+            columns += [torch.cat(backwards), torch.cat(backwards) - totals.clamp(min=-1e4)[position]]
         return torch.stack(columns, dim=2).cpu().numpy()
+
+    def _distinct(self, entities: Array) -> tuple[Tensor, Tensor]:
+        """The vectors of the distinct entities, and each entity's position among them."""
+        distinct, position = np.unique(entities, return_inverse=True)
+        return self._of(distinct), self.embedding.scorer.tensor(position.reshape(entities.shape))
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         values = np.union1d(self.index.holders(self.index.inverse(relation)), [answer])
@@ -169,7 +195,8 @@ class ComplExWitness(EmbeddingWitness):
 
     def _nearest(self, relation: int, subjects: Array) -> tuple[Array, Array]:
         holders = self.index.holders(relation)
-        own, others = (torch.nn.functional.normalize(self._of(entities)) for entities in (subjects, holders))
+        holders = holders[:: 1 + len(holders) // SCORED] if self.index.large else holders
+        own, others = (self.embedding.scorer.tensor(self.directions[entities]) for entities in (subjects, holders))
         count = min(NEIGHBOURS + 1, len(holders))
         best = [(own[chunk] @ others.T).topk(count) for chunk in self._chunks(len(subjects), len(holders))]
         ids = holders[torch.cat([found.indices for found in best]).cpu().numpy()]

@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from kbc.evidence.kernels import kernel
 from kbc.facts import Array
 
 
@@ -40,10 +41,7 @@ class Answers:
 
     def places(self, values: Array) -> Array:
         """0 for each question's best row, 1 for the next, and so on."""
-        places = np.empty(len(values), np.int64)
-        starts = self.sizes.cumsum() - self.sizes
-        places[np.lexsort((-values, self.question))] = np.arange(len(values)) - starts[self.question]
-        return places
+        return _places(values.astype(np.float64, copy=False), self.sizes)
 
     def rows(self, keep: Array) -> Self:
         """Keep the rows of a mask, and every question."""
@@ -81,3 +79,18 @@ class Hearing(Answers):
 
     def scored(self, scores: Array) -> Scored:
         return Scored(self.subjects, self.relations, self.known, self.degree, self.sizes, self.candidates, scores)
+
+
+@kernel
+def _places(values: Array, sizes: Array) -> Array:
+    """Runs are short, so counting the better rows beats sorting."""
+    places, start = np.empty(len(values), np.int64), 0
+    for size in sizes:
+        own = values[start : start + size]
+        for i in range(size):
+            value, better = own[i], 0
+            for j in range(size):
+                better += (own[j] > value) | ((own[j] == value) & (j < i))
+            places[start + i] = better
+        start += size
+    return places

@@ -5,11 +5,15 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from kbc.evidence.kernels import span
+from kbc.evidence.memo import remembered
 from kbc.evidence.names import Names
 from kbc.evidence.traits import Traits, fact_traits
 from kbc.facts import Array, Facts
 
 CLOSED_RANGE = 0.01  # below this share of one-off answers, nothing else is worth scoring
+LARGE = 80_000  # entities, past which the witnesses take short cuts
+MOST_STUDIED = 250
 
 
 class Index:
@@ -19,14 +23,13 @@ class Index:
         self.facts, self.names = facts, names or Names(facts)
         self.triples = facts.triples if triples is None else triples
         self.entities, self.relations = len(facts.keys), 2 * len(facts.relations)
-        edges = facts.both_ways(self.triples)
-        self.edges = edges[np.argsort(facts.codes(edges))]
+        self.edges = facts.distinct(facts.both_ways(self.triples))
         subjects, relations, answers = (np.ascontiguousarray(column, np.int32) for column in self.edges.T)
         self.degree = np.bincount(subjects, minlength=self.entities)
         self.adjacency = (np.concatenate([[0], self.degree.cumsum()]), relations, answers)
         self._by_relation = self.edges[np.argsort(relations, kind="stable")]
         self._starts = np.searchsorted(self._by_relation[:, 1], np.arange(self.relations + 1))
-        self._counts: dict[int, Array] = {}  # of the few relations being asked about
+        self.large = self.entities > LARGE
 
     def showing(self, triples: Array) -> "Index":
         """The same entities with other facts visible."""
@@ -40,18 +43,27 @@ class Index:
         rows = self._by_relation[self._starts[relation] : self._starts[relation + 1]]
         return rows[:, 0], rows[:, 2]
 
+    @cached_property
+    def sizes(self) -> Array:
+        """How many facts each directed relation has."""
+        return np.diff(self._starts)
+
+    @cached_property
+    def studied(self) -> Array:
+        """For each directed relation, whether it is among the largest. The rest are too many and too small."""
+        forwards = self.relations // 2
+        return np.tile(np.argsort(np.argsort(-self.sizes[:forwards], kind="stable")) < MOST_STUDIED, 2)
+
+    @remembered(8)
     def counts(self, relation: int) -> Array:
         """How many answers each entity has."""
-        counts = self._counts.get(relation)
-        if counts is None:
-            if len(self._counts) >= 8:
-                self._counts = {}
-            counts = self._counts[relation] = np.bincount(self.pairs(relation)[0], minlength=self.entities)
-        return counts
+        return np.bincount(self.pairs(relation)[0], minlength=self.entities)
 
+    @remembered(8)
     def holders(self, relation: int) -> Array:
         return np.flatnonzero(self.counts(relation)).astype(np.int32)
 
+    @remembered(4)
     def matrix(self, relation: int) -> csr_array:
         """Sparse [subjects, answers]."""
         answers = self.pairs(relation)[1]
@@ -59,20 +71,47 @@ class Index:
         return csr_array((np.ones(len(answers), np.float32), answers, starts), shape=(self.entities,) * 2)
 
     def answers(self, subject: int, relation: int) -> Array:
-        starts, relations, answers = self.adjacency
-        edges = slice(starts[subject], starts[subject + 1])
-        return answers[edges][relations[edges] == relation]
+        return self.adjacency[2][slice(*span(self.adjacency, int(subject), int(relation)))]
 
+    @remembered(8)
     def novelty(self, relation: int) -> float:
         """Good-Turing estimate of the chance that the next answer has never been one before."""
         uses = self.counts(self.inverse(relation))
         return float((np.count_nonzero(uses == 1) + 1) / (uses.sum() + 1))
 
+    @remembered(4)
     def pool(self, relation: int) -> Array:
-        """The entities worth scoring as answers."""
+        """The entities worth considering as answers."""
         if self.novelty(relation) < CLOSED_RANGE:
             return self.holders(self.inverse(relation))
-        return np.flatnonzero(self.degree).astype(np.int32)
+        present = np.flatnonzero(self.degree).astype(np.int32)
+        fitting = present[self.joins(relation)[:-1].any(axis=0)[self.facts.kinds[present]]] if self.facts.labels else []
+        return np.asarray(fitting) if len(fitting) else present
+
+    @remembered(64)
+    def joins(self, relation: int) -> Array:
+        """[kinds, kinds]: which the relation may join. The last row and column are for an unknown kind.
+
+        A kind may do what another has been seen to do, if one has all the labels of the other.
+        """
+        kinds, (subjects, answers) = self.facts.kinds, self.pairs(relation)
+        seen = np.zeros(self._akin.shape, np.float32)
+        seen[kinds[subjects], kinds[answers]] = 1
+        return self._akin @ seen @ self._akin > 0
+
+    def may_join(self, subjects: Array, relation: int, answers: Array) -> Array:
+        if not self.facts.labels:
+            return np.ones(np.broadcast_shapes(subjects.shape, answers.shape), bool)
+        return self.joins(relation)[self.facts.kinds[subjects], self.facts.kinds[answers]]
+
+    def why_not_joined(self, subject: int, relation: int, answer: int) -> str:
+        head, tail = (":".join([*self.facts.labels, ["node"]][self.facts.kinds[end]]) for end in (subject, answer))
+        return f"{self.facts.relations[relation]} never leads from a {head} to a {tail}"
+
+    @cached_property
+    def _akin(self) -> Array:
+        kinds = [*map(set, self.facts.labels), set()]
+        return np.array([[one <= other or other <= one for other in kinds] for one in kinds], np.float32)
 
     @cached_property
     def traits(self) -> Traits:

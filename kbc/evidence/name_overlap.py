@@ -1,10 +1,13 @@
 """The answer's name inside the subject's, as 紫檀属 is in 印度紫檀, or the other way round."""
 
+from functools import cached_property
+
 import numpy as np
 
 from kbc.evidence.kernels import kernel
+from kbc.evidence.memo import remembered
 from kbc.evidence.names import LONGEST
-from kbc.evidence.neighbours import search_among
+from kbc.evidence.neighbours import Search, search_among
 from kbc.evidence.witness import Citation, Testimony, Witness
 from kbc.facts import Array
 
@@ -18,12 +21,24 @@ class NameOverlap(Witness):
         "answer before", "answer after", "subject before", "subject after",
     )  # fmt: skip
 
-    def testify(self, relation: int, subjects: Array) -> Testimony:
-        names = self.index.names
-        # The relation's own values get their own search, or look-alikes of other kinds crowd them out.
+    @remembered(4)
+    def _searches(self, relation: int) -> list[Search]:
+        """The relation's own values get their own search, or look-alikes of other kinds crowd them out."""
         pools = (self.index.pool(relation), self.index.holders(self.index.inverse(relation)))
-        nominees = np.hstack([search_among(names.traits.weighted, pool, NOMINEES)(subjects)[0] for pool in pools])
-        return Testimony(nominees, lambda candidates: _overlap(*names.letters, subjects, candidates))
+        return [
+            self._among_all if len(pool) == np.count_nonzero(self.index.degree) else self._among(pool) for pool in pools
+        ]
+
+    @cached_property
+    def _among_all(self) -> Search:
+        return self._among(np.flatnonzero(self.index.degree).astype(np.int32))
+
+    def _among(self, pool: Array) -> Search:
+        return search_among(self.index.names.traits.weighted, pool, NOMINEES)
+
+    def testify(self, relation: int, subjects: Array) -> Testimony:
+        nominees = np.hstack([search(subjects)[0] for search in self._searches(relation)])
+        return Testimony(nominees, lambda candidates: _overlap(*self.index.names.letters, subjects, candidates))
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         starts, letters = self.index.names.letters

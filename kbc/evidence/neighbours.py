@@ -1,13 +1,14 @@
 """Votes of the nearest entities that have the relation: 荔枝巢蛾 for 荔枝异形小卷蛾."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
 from kbc.evidence.index import Index
 from kbc.evidence.kernels import Adjacency, Rows, kernel, sample, settle, slot, span, strongest, tally
+from kbc.evidence.memo import remembered
 from kbc.evidence.traits import rows_of
 from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
 from kbc.facts import Array
@@ -31,9 +32,9 @@ class Neighbours(Witness):
             0.5**0.5
         )
 
-    @cached_property
-    def _search(self) -> Callable[[int], Search]:
-        return lru_cache(16)(lambda relation: search_among(self.profiles, self.index.holders(relation), NEIGHBOURS))
+    @remembered(8)
+    def _search(self, relation: int) -> Search:
+        return search_among(self.profiles, self.index.holders(relation), NEIGHBOURS)
 
     def testify(self, relation: int, subjects: Array) -> Testimony:
         return votes_of(self.index, relation, subjects, *self._search(relation)(subjects))
@@ -54,11 +55,10 @@ class Neighbours(Witness):
 
 def search_among(profiles: csr_array, among: Array, count: int) -> Search:
     postings = profiles[among].T.tocsr()
-    posted = rows_of(postings)
+    asked, posted = rows_of(profiles), rows_of(postings)
 
     def nearest(subjects: Array) -> tuple[Array, Array]:
-        asked = profiles[subjects]
-        return _nearest(subjects, rows_of(asked), asked.data, posted, postings.data, among, count)
+        return _nearest(subjects, asked, profiles.data, posted, postings.data, among, count)
 
     return nearest
 
@@ -77,7 +77,7 @@ def _nearest(
     sums, touched = np.zeros(len(among), np.float32), np.empty(len(among), np.int32)
     for i in range(len(subjects)):
         n = 0
-        for j in range(asked[0][i], asked[0][i + 1]):
+        for j in range(asked[0][subjects[i]], asked[0][subjects[i] + 1]):
             trait = asked[1][j]
             for cell in sample(postings[0][trait], postings[0][trait + 1], 2000):
                 other = postings[1][cell]

@@ -4,11 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import numpy as np
+import torch
 
 from kbc.evidence.embeddings import ComplExWitness, EmbeddingWitness
 from kbc.evidence.hearing import Answers, Hearing
 from kbc.evidence.index import Index
-from kbc.evidence.kernels import kernel
+from kbc.evidence.kernels import Adjacency, kernel, span
 from kbc.evidence.name_overlap import NameOverlap
 from kbc.evidence.neighbours import Neighbours
 from kbc.evidence.paths import PathRules
@@ -32,6 +33,7 @@ ENSEMBLE: list[type[Witness]] = [
     Structure,
 ]
 BATCH = 768
+LIMIT = 6e4  # of a feature, which half precision can hold
 
 
 class Panel:
@@ -69,9 +71,9 @@ class Panel:
         """
         groups = split_by_relation(questions)
         batches = [batch for group in groups for batch in np.array_split(group, -(-len(group) // BATCH))]
-        # The first batch builds what the witnesses cache, which threads would each build again.
-        parts = [digest(self._hear(batches[0]))]
-        parts += in_threads("Asking the witnesses", lambda batch: digest(self._hear(batch)), batches[1:])
+        if len(batches) > 1:
+            self._hear(batches[0][:1])  # builds what the witnesses cache, which threads would each build again
+        parts = in_threads("Asking the witnesses", lambda batch: digest(self._hear(batch)), batches)
         return type(parts[0]).join(parts)
 
     def _hear(self, questions: Array) -> Hearing:
@@ -80,20 +82,19 @@ class Panel:
         index = self.index
         testimonies = [witness.testify(relation, subjects) for witness in self.witnesses]
         nominees = np.hstack([testimony.nominees for testimony in testimonies])
-        rows = np.arange(len(subjects))[:, None]
-        asked, known = index.matrix(relation)[subjects].nonzero()
-        is_known = np.isin(rows * index.entities + nominees, asked.astype(np.int64) * index.entities + known)
-        nominees[is_known | (index.degree[nominees] == 0)] = -1
-        candidates = _distinct(np.hstack([nominees, questions[:, 2:]]))
+        nominees[(index.degree[nominees] == 0) | ~index.may_join(subjects[:, None], relation, nominees)] = -1
+        named = np.ascontiguousarray(questions[:, 2:], np.int32)
+        candidates, nominated = _candidates(index.adjacency, relation, subjects, nominees.astype(np.int32), named)
+        order = np.argsort(-candidates, axis=1)[:, : max(1, (candidates >= 0).sum(axis=1).max())]
+        candidates, nominated = (np.take_along_axis(rows, order, axis=1) for rows in (candidates, nominated))
         features = np.concatenate([testimony.describe(candidates) for testimony in testimonies], axis=2)
         real, context = candidates >= 0, self._context(relation, subjects)
-        features = features[real].clip(-6e4, 6e4)
+        # Half precision halves an ensemble's bulk. A lone model's score needs all its digits.
+        precision = torch.float16 if len(self.witnesses) > 1 else torch.float32
+        features, top_two = (
+            torch.from_numpy(values).to(precision).numpy() for values in _packed(features, real, nominated)
+        )
         sizes = real.sum(axis=1)
-        # A required candidate must not change how the others look.
-        nominated = np.isin(rows * index.entities + candidates, (rows * index.entities + nominees)[nominees >= 0])
-        top_two = _top_two(features[nominated[real]], (nominated & real).sum(axis=1))
-        if len(self.witnesses) > 1:
-            features, top_two = features.astype(np.float16), top_two.astype(np.float16)
         known_answers, degree = context[:, 1], context[:, 2]
         required = (candidates[:, :, None] == questions[:, None, 2:]).any(axis=2)[real]
         return Hearing(
@@ -124,20 +125,40 @@ class Panel:
         return np.column_stack(columns).astype(np.float32)
 
 
-def _distinct(entities: Array) -> Array:
-    entities = np.sort(entities, axis=1)
-    entities[:, 1:][entities[:, 1:] == entities[:, :-1]] = -1
-    entities = np.sort(entities, axis=1)[:, ::-1]
-    return np.ascontiguousarray(entities[:, : max(1, (entities >= 0).sum(axis=1).max())], np.int32)
+@kernel
+def _candidates(graph: Adjacency, relation: int, subjects: Array, nominees: Array, named: Array) -> tuple[Array, Array]:
+    """Each question's distinct nominees that are not answers yet, then those named; and which are the former."""
+    candidates = np.full((len(subjects), nominees.shape[1] + named.shape[1]), -1, np.int32)
+    nominated, seen = np.zeros(candidates.shape, np.bool_), np.zeros(len(graph[0]) - 1, np.int32)
+    for i, subject in enumerate(subjects):
+        known, listed, n = 2 * i + 1, 2 * i + 2, 0
+        low, high = span(graph, subject, relation)
+        for edge in range(low, high):
+            seen[graph[2][edge]] = known
+        for entity in nominees[i]:
+            if entity >= 0 and seen[entity] < known:
+                candidates[i, n], nominated[i, n], seen[entity] = entity, True, listed
+                n += 1
+        for entity in named[i]:
+            if entity >= 0 and seen[entity] < listed:
+                candidates[i, n], seen[entity] = entity, listed
+                n += 1
+    return candidates, nominated
 
 
 @kernel
-def _top_two(features: Array, sizes: Array) -> Array:
-    top, row = np.full((len(sizes), 2, features.shape[1]), -6e4, np.float32), 0
-    for i, size in enumerate(sizes):
-        for _ in range(size):
-            for j in range(features.shape[1]):
-                top[i, 1, j] = max(top[i, 1, j], min(top[i, 0, j], features[row, j]))
-                top[i, 0, j] = max(top[i, 0, j], features[row, j])
-            row += 1
-    return top
+def _packed(features: Array, real: Array, nominated: Array) -> tuple[Array, Array]:
+    """Rows without the padding, and each question's two highest values. A named candidate does not count for those:
+    it must not change how the others look."""
+    rows, n = np.empty((real.sum(), features.shape[2]), np.float32), 0
+    top = np.full((len(features), 2, features.shape[2]), -LIMIT, np.float32)
+    for i in range(len(features)):
+        for c in range(features.shape[1]):
+            if real[i, c]:
+                for j in range(features.shape[2]):
+                    rows[n, j] = min(max(features[i, c, j], -LIMIT), LIMIT)
+                for j in range(features.shape[2] if nominated[i, c] else 0):
+                    top[i, 1, j] = max(top[i, 1, j], min(top[i, 0, j], rows[n, j]))
+                    top[i, 0, j] = max(top[i, 0, j], rows[n, j])
+                n += 1
+    return rows, top

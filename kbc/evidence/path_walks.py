@@ -30,7 +30,9 @@ def frontiers(entities: int, reach: int) -> Frontiers:
 
 
 @kernel
-def follow(graph: Adjacency, subject: int, bodies: Array, rule: int, state: Frontiers, onward: int | np.int64) -> int:
+def follow(
+    graph: Adjacency, subject: int, bodies: Array, rule: int | np.int64, state: Frontiers, onward: int | np.int64
+) -> int:
     """Walk one body, never back through the subject, and return the depth at which it ends."""
     reached, mass, origins, sizes, position = state
     reached[0, 0], mass[0, 0], sizes[0] = subject, 1, 1
@@ -122,11 +124,12 @@ def apply_rules(
 
 
 @kernel
-def rules_reaching(graph: Adjacency, subject: int, answer: int, bodies: Array) -> Array:
+def first_reaching(graph: Adjacency, subject: int, answer: int, bodies: Array, order: Array) -> int:
+    """The first rule in `order` that leads from the subject to the answer, or -1."""
     state = frontiers(len(graph[0]) - 1, 2 * REACH)
-    reaches = np.zeros(len(bodies), np.bool_)
-    for rule in range(len(bodies)):
-        depth = follow(graph, subject, bodies, rule, state, np.int64(ONWARD))
+    for rule in order:
+        depth = follow(graph, subject, bodies[rule : rule + 1], np.int64(0), state, np.int64(ONWARD))
         for i in range(state[3][depth]):
-            reaches[rule] |= state[0][depth, i] == answer
-    return reaches
+            if state[0][depth, i] == answer:
+                return rule
+    return -1

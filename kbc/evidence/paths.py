@@ -1,11 +1,10 @@
 """Path rules: 科(x, y) and 目(y, z) => 目(x, z)."""
 
-from functools import cached_property
-
 import numpy as np
 
+from kbc.evidence.memo import remembered
 from kbc.evidence.path_mining import frequent_paths, longest_rule
-from kbc.evidence.path_walks import WALKED, apply_rules, count_rules, rules_reaching
+from kbc.evidence.path_walks import WALKED, apply_rules, count_rules, first_reaching
 from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
 from kbc.facts import Array
 from kbc.threads import in_threads
@@ -25,7 +24,7 @@ class PathRules(Witness):
         if fresh is not None and len(fresh) < 0.02 * len(self.index.triples):
             return  # too few to move a rule's confidence; the walks see them anyway
         longest = longest_rule(self.index)
-        mined = list(in_threads("Mining path rules", lambda r: self._mine(r, longest), range(self.index.relations)))
+        mined = in_threads("Mining path rules", lambda r: self._mine(r, longest), range(self.index.relations))
         self.memory["starts"] = np.cumsum([0] + [len(bodies) for bodies, _ in mined])
         self.memory["bodies"], self.memory["confidences"] = (np.concatenate(part) for part in zip(*mined, strict=True))
 
@@ -51,43 +50,39 @@ class PathRules(Witness):
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         index, (bodies, confidences) = self.index, self._rules(relation)
-        reaches = rules_reaching(index.adjacency, subject, answer, bodies)
-        if not reaches.any():
+        rule = first_reaching(index.adjacency, subject, answer, bodies, np.argsort(-confidences[:, 0], kind="stable"))
+        if rule < 0:
             return []
-        rule = int(np.argmax(confidences[:, 0] * reaches))
         path = self._grounding(subject, [int(step) for step in bodies[rule] if step >= 0], answer)
         right, total, scope = self._exact_count(relation, rule)
         steps = ", ".join(index.sentence(*edge) for edge in path)
         text = f"{steps}: such a path is right in {right} of {total} cases{scope}"
         return [Citation(text, right / (total + UNSEEN), tuple(index.fact(*edge) for edge in path), right, total)]
 
+    @remembered(10_000)
     def _exact_count(self, relation: int, rule: int) -> tuple[int, int, str]:
-        if (relation, rule) not in self._counted:
-            holders = self.index.holders(relation)
-            subjects = np.ascontiguousarray(holders[:: -(-len(holders) // CITED_SUBJECTS) or 1])
-            body = self._rules(relation)[0][rule : rule + 1]
-            right, total, _, _ = count_rules(self.index.adjacency, relation, subjects, body, True)[0]
-            scope = f" (among {len(subjects)} sampled subjects)" if len(subjects) < len(holders) else ""
-            self._counted[relation, rule] = int(right), int(total), scope
-        return self._counted[relation, rule]
-
-    @cached_property
-    def _counted(self) -> dict[tuple[int, int], tuple[int, int, str]]:
-        return {}
+        holders = self.index.holders(relation)
+        limit = CITED_SUBJECTS // (8 if self.index.large else 1)
+        subjects = np.ascontiguousarray(holders[:: -(-len(holders) // limit) or 1])
+        body = self._rules(relation)[0][rule : rule + 1]
+        right, total, _, _ = count_rules(self.index.adjacency, relation, subjects, body, True)[0]
+        scope = f" (among {len(subjects)} sampled subjects)" if len(subjects) < len(holders) else ""
+        return int(right), int(total), scope
 
     def _grounding(self, subject: int, body: list[int], answer: int) -> list[tuple[int, int, int]]:
         """One path of stored facts that follows the body from the subject to the answer."""
         dead_ends: set[tuple[int, int]] = set()
-        before_answer = np.zeros(self.index.entities, bool)
-        before_answer[self.index.answers(answer, self.index.inverse(body[-1]))] = True
+        before_answer = self.index.answers(answer, self.index.inverse(body[-1]))  # sorted
 
         def onward(entity: int, depth: int) -> list[tuple[int, int, int]] | None:
             if depth == len(body):
                 return [] if entity == answer else None
             steps = self.index.answers(entity, body[depth])
             # The last two steps are narrowed from the answer's side, or a hub would be searched one by one.
-            if depth >= len(body) - 2:
-                steps = steps[steps == answer if depth == len(body) - 1 else before_answer[steps]]
+            if depth == len(body) - 1:
+                steps = steps[steps == answer]
+            elif depth == len(body) - 2:
+                steps = steps[before_answer.take(before_answer.searchsorted(steps), mode="clip") == steps]
             for step in map(int, steps):
                 if step != subject and (step, depth) not in dead_ends:
                     if (rest := onward(step, depth + 1)) is not None:

@@ -35,7 +35,8 @@ class Structure(Witness):
     def testify(self, relation: int, subjects: Array) -> Testimony:
         index = self.index
         uses, holders = index.counts(index.inverse(relation)), len(index.holders(relation))
-        commonest = np.argsort(-uses, kind="stable")[: min(NOMINEES, np.count_nonzero(uses))].astype(np.int32)
+        answers = index.holders(index.inverse(relation))
+        commonest = answers[np.argsort(-uses[answers], kind="stable")[:NOMINEES]]
         ids, values = blank_votes(len(subjects), len(WALK))
         _walk(index.adjacency, relation, subjects, ids, values)
         walk = from_votes(ids, values, index.entities, NOMINEES)
@@ -58,7 +59,7 @@ class Structure(Witness):
         index = self.index
         right, total = (
             len(index.answers(answer, index.inverse(relation))),
-            int(np.count_nonzero(index.counts(relation))),
+            len(index.holders(relation)),
         )
         name, value = index.facts.relations[relation], index.facts.names[answer]
         text = f"{right} of the {total} entities with any {name} have {value}"

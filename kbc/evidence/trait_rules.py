@@ -7,8 +7,10 @@ Only entities that have the relation are counted: how many lack it would tell a 
 from abc import abstractmethod
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from kbc.evidence.kernels import Adjacency, Rows, keep_two_best, kernel, sample, settle, slot, span, tally
+from kbc.evidence.memo import remembered
 from kbc.evidence.traits import KINDS, Traits, rows_of, sampled_rows
 from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
 from kbc.facts import Array
@@ -37,13 +39,20 @@ class TraitRules(Witness):
     @abstractmethod
     def traits(self) -> Traits: ...
 
+    @remembered(4)
+    def _tables(self, relation: int) -> tuple[csr_array, csr_array, Array]:
+        """[traits, holders], [holders, answers], and how many of the relation's values have each trait."""
+        index, shared, holders = self.index, self.traits.shared, self.index.holders(relation)
+        in_range = np.bincount(shared[index.holders(index.inverse(relation))].indices, minlength=shared.shape[1])
+        return shared[holders].T.tocsr(), sampled_rows(index.matrix(relation)[holders], MOST_ANSWERS), in_range
+
     def testify(self, relation: int, subjects: Array) -> Testimony:
         index, shared = self.index, self.traits.shared
-        holders = index.holders(relation)
+        holders, (by_trait, answers, in_range) = index.holders(relation), self._tables(relation)
         asked = shared[subjects]
         needed, local = np.unique(asked.indices, return_inverse=True)
-        of_holders = shared[holders][:, needed].T.tocsr()
-        table = of_holders @ sampled_rows(index.matrix(relation)[holders], MOST_ANSWERS)
+        of_holders = by_trait[needed]
+        table = of_holders @ answers
         # A subject is no evidence about itself.
         owner = np.repeat(np.arange(len(subjects)), np.diff(asked.indptr))
         cases = np.diff(of_holders.indptr)[local] - (index.counts(relation)[subjects] > 0)[owner]
@@ -56,7 +65,6 @@ class TraitRules(Witness):
             rows_of(table), table.data, uses / max(len(holders), 1), ids, values,
         )  # fmt: skip
         votes = from_votes(ids, values, index.entities, NOMINEES)
-        in_range = np.bincount(shared[np.flatnonzero(uses)].indices, minlength=shared.shape[1])
 
         def describe(candidates: Array) -> Array:
             backwards = _from_answers(
@@ -76,21 +84,32 @@ class TraitRules(Witness):
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         """The best rule, counted over the whole graph with nothing sampled."""
         index, own = self.index, self.traits.of(subject)
-        holds = index.counts(relation) > 0
-        agrees = np.zeros(index.entities, bool)
-        agrees[index.answers(answer, index.inverse(relation))] = True
-        holds[subject] = agrees[subject] = False
-        own = own[self.traits.frequency[own] > 1]
-        groups = [self.traits.having(trait) for trait in own]
-        right, total = (np.array([np.count_nonzero(kind[group]) for group in groups]) for kind in (agrees, holds))
+        traits, owners = self._traits_of_agreeing(relation, answer)
+        first, stored = traits.searchsorted(own), index.answers(subject, relation)
+        right = traits.searchsorted(own, "right") - first - (answer in stored)
+        total = self._holders_by_trait(relation)[own] - (len(stored) > 0)
         if not right.any():
             return []
         best = int(np.argmax(right / (total + UNSEEN)))
         n, of = int(right[best]), int(total[best])
-        example = int(groups[best][agrees[groups[best]].argmax()])
+        example = int(owners[first[best] + (owners[first[best]] == subject)])
         name, value = index.facts.relations[relation], index.facts.names[answer]
         text = f"{n} of {of} entities {self.traits.phrase(own[best])} and whose {name} is known have {value}"
         return [Citation(text, n / (of + UNSEEN), (index.fact(example, relation, answer),), n, of)]
+
+    @remembered(4)
+    def _holders_by_trait(self, relation: int) -> Array:
+        return np.bincount(self.traits.matrix[self.index.holders(relation)].indices, minlength=len(self.traits.kinds))
+
+    @remembered(64)
+    def _traits_of_agreeing(self, relation: int, answer: int) -> tuple[Array, Array]:
+        """Every trait of the subjects that have this answer, sorted, and whose it is."""
+        subjects, matrix = self.index.answers(answer, self.index.inverse(relation)), self.traits.matrix
+        starts = matrix.indptr[subjects]
+        lengths = matrix.indptr[subjects + 1] - starts
+        traits = matrix.indices[np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())]
+        order = np.argsort(traits, kind="stable")
+        return traits[order], np.repeat(subjects, lengths)[order]
 
 
 class ValueRules(TraitRules):

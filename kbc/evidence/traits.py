@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, hstack
 
 from kbc.evidence.kernels import Rows
 from kbc.facts import Array, Facts
@@ -69,7 +69,7 @@ def rows_of(matrix: csr_array) -> Rows:
 
 
 def fact_traits(facts: Facts, edges: Array) -> Traits:
-    """Kinds: has this value, is the value of this entity, has this relation at all."""
+    """Kinds: has this value, is the value of this entity, has this relation at all or this label."""
     entities, relations = len(facts.keys), len(facts.relations)
     directed = edges[:, 1].astype(np.int64)
     valued = directed * (entities + 1) + edges[:, 2]
@@ -79,11 +79,22 @@ def fact_traits(facts: Facts, edges: Array) -> Traits:
     matrix.data[:] = 1
     relation_of, value_of = np.divmod(codes, entities + 1)
 
+    kinds = np.where(value_of == entities, 2, relation_of >= relations).astype(np.int8)
+    labels = sorted({label for kind in facts.labels for label in kind})
+    if labels:
+        has = csr_array([[label in kind for label in labels] for kind in [*facts.labels, []]], dtype=np.float32)
+        matrix, kinds = (
+            hstack([matrix, has[facts.kinds]], format="csr"),
+            np.pad(kinds, (0, len(labels)), constant_values=2),
+        )
+
     def phrase(trait: int) -> str:
+        if trait >= len(codes):
+            return f"labelled {labels[trait - len(codes)]}"
         name, forwards = facts.relations[relation_of[trait] % relations], relation_of[trait] < relations
         if value_of[trait] == entities:
             return f"that have any {name}" if forwards else f"that are some entity's {name}"
         value = facts.names[value_of[trait]]
         return f"whose {name} is {value}" if forwards else f"that are the {name} of {value}"
 
-    return Traits(matrix, np.where(value_of == entities, 2, relation_of >= relations).astype(np.int8), phrase)
+    return Traits(matrix, kinds, phrase)

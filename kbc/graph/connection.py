@@ -1,10 +1,10 @@
 """A connection to one database, whose failures become messages that name the cause."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 from urllib.parse import urlsplit
 
 import neo4j
@@ -14,6 +14,13 @@ from kbc.errors import KbcError
 from kbc.graph.server import USER, PrivateServer
 
 Row = list[Any]
+T = TypeVar("T")
+
+
+class Run(Protocol):
+    """Runs a statement in one open transaction."""
+
+    def __call__(self, query: str, /, **parameters: object) -> list[Row]: ...
 
 
 class Connection:
@@ -46,6 +53,7 @@ class Connection:
                 uri,
                 auth=(user, password) if password else None,
                 connection_timeout=10,
+                max_transaction_retry_time=10,
                 telemetry_disabled=True,
             )
         except (exceptions.ConfigurationError, ValueError) as error:
@@ -80,14 +88,25 @@ class Connection:
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
             raise self._explained(error) from error
 
-    def read(self, query: str, **parameters: object) -> list[Row]:
+    def reading(self, work: Callable[[Run], T]) -> T:
+        """One transaction. The driver calls `work` again if that failed and was rolled back."""
         with self.session() as session:
-            return session.execute_read(lambda transaction: transaction.run(query, parameters).values())
+            return session.execute_read(lambda transaction: work(_runner(transaction)))
+
+    def writing(self, work: Callable[[Run], T]) -> T:
+        with self.session() as session:
+            return session.execute_write(lambda transaction: work(_runner(transaction)))
+
+    def read(self, query: str, **parameters: object) -> list[Row]:
+        return self.reading(lambda run: run(query, **parameters))
 
     def write(self, query: str, **parameters: object) -> list[Row]:
-        """The driver may run the statement twice, so it must be idempotent."""
+        return self.writing(lambda run: run(query, **parameters))
+
+    def write_in_batches(self, query: str, **parameters: object) -> None:
+        """For a statement that commits as it goes, which no transaction may enclose."""
         with self.session() as session:
-            return session.execute_write(lambda transaction: transaction.run(query, parameters).values())
+            session.run(query, parameters).consume()
 
     def _explained(self, error: Exception) -> KbcError:
         code, causes = getattr(error, "code", None) or "", _causes(error)
@@ -107,6 +126,13 @@ class Connection:
                 "(without NEO4J_URI, kbc starts its own server), then run the command again."
             )
         return KbcError(f"Neo4j at {self.address} answered: {getattr(error, 'message', None) or error}")
+
+
+def _runner(transaction: neo4j.ManagedTransaction) -> Run:
+    def run(query: str, /, **parameters: object) -> list[Row]:
+        return transaction.run(query, parameters).values()
+
+    return run
 
 
 def _causes(error: BaseException | None) -> str:

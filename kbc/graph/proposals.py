@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from kbc import progress
 from kbc.cypher import proposals as cypher
-from kbc.facts import Triple
-from kbc.graph.connection import Connection
-from kbc.graph.runs import recorded, sole_writer, until_none_left
-from kbc.records import Decided, Proposal
+from kbc.graph.connection import Connection, Row, Run
+from kbc.graph.nodes import Directory
+from kbc.graph.runs import recorded, sole_writer
+from kbc.records import Decided, Proposal, Triple
 
-BATCH = 5000
+BATCH = 10_000
 
 
 def replace_proposals(
@@ -22,16 +23,19 @@ def replace_proposals(
     """The new are written before the old are deleted."""
     with sole_writer(graph), recorded(graph, "propose", settings) as run:
         for start in progress.track("Writing proposals", range(0, len(proposals), BATCH)):
-            rows = [vars(proposal) for proposal in proposals[start : start + BATCH]]
-            graph.write(cypher.CREATE, rows=rows, run=run.id, model=settings["model"])
-        until_none_left(graph, cypher.DELETE_OLDER, run=run.id, relations=relations)
+            batch = proposals[start : start + BATCH]
+            graph.writing(partial(_apply, cypher.CREATE, batch, run=run.id, model=settings["model"]))
+        graph.write_in_batches(cypher.DELETE_OLDER, run=run.id, relations=relations)
         run.summary = f"{len(proposals):,} proposals"
     return run.id
 
 
-def read_proposals(graph: Connection, relations: Sequence[str] | None = None, least: float = 0) -> list[Proposal]:
+def read_proposals(
+    graph: Connection, relations: Sequence[str] | None = None, least: float = 0, excluded: Sequence[str] = ()
+) -> list[Proposal]:
     """Most confident first."""
-    return [Proposal(*row) for row in graph.read(cypher.READ, relations=relations or None, least=least)]
+    chosen = {"relations": relations, "least": least, "excluded": excluded}
+    return graph.reading(lambda run: _records(Directory(run), run(cypher.READ, **chosen)))
 
 
 def decide(graph: Connection, triples: Sequence[Triple], verdict: str) -> Decided:
@@ -39,30 +43,47 @@ def decide(graph: Connection, triples: Sequence[Triple], verdict: str) -> Decide
     done: list[Triple] = []
     run_id = None
     with sole_writer(graph):
-        if by_relation := _decidable(graph, triples, verdict):
+        if by_relation := graph.reading(partial(_decidable, set(triples), verdict)):
             with recorded(graph, "reject" if verdict == "reject" else "accept", {"how": verdict}) as run:
-                for relation, rows in by_relation.items():
+                for relation, own in by_relation.items():
                     statement = cypher.REJECT if verdict == "reject" else cypher.accept(relation)
-                    for start in range(0, len(rows), BATCH):
-                        pairs = graph.write(statement, rows=rows[start : start + BATCH], run=run.id, how=verdict)
-                        done += [(head, relation, tail) for head, tail in pairs]
-                run_id, run.summary = (
-                    run.id,
-                    " ".join(done[0]) if len(done) == 1 else f"{len(done):,} proposals",
-                )
+                    for start in range(0, len(own), BATCH):
+                        batch = own[start : start + BATCH]
+                        changed = graph.writing(partial(_apply, statement, batch, run=run.id, how=verdict))
+                        done += [batch[position].triple for (position,) in changed]
+                run_id, run.summary = run.id, " ".join(done[0]) if len(done) == 1 else f"{len(done):,} proposals"
     decided = set(done)
     return Decided(run_id, done, [triple for triple in triples if triple not in decided])
 
 
-def _decidable(graph: Connection, triples: Sequence[Triple], verdict: str) -> dict[str, list[dict[str, object]]]:
-    by_relation: dict[str, list[dict[str, object]]] = defaultdict(list)
-    wanted, slots = set(triples), set()
-    for row in graph.read(cypher.READ_FOR_HEADS, heads=sorted({head for head, _, _ in triples})):
-        proposal = Proposal(*row)
+def _apply(statement: str, proposals: Sequence[Proposal], run: Run, /, **parameters: object) -> list[Row]:
+    """Run a statement on the proposals whose nodes are still there."""
+    ids = Directory(run).ids_of({end for proposal in proposals for end in (proposal.head, proposal.tail)})
+    rows = [
+        vars(proposal) | {"head": ids[proposal.head], "tail": ids[proposal.tail], "position": position}
+        for position, proposal in enumerate(proposals)
+        if proposal.head in ids and proposal.tail in ids
+    ]
+    return run(statement, rows=rows, **parameters)
+
+
+def _records(directory: Directory, rows: list[Row]) -> list[Proposal]:
+    nodes = directory.described({end for head, _, tail, *_ in rows for end in (head, tail)})
+    found = [
+        Proposal(nodes[h][0], relation, nodes[t][0], confidence, threshold, reason, single, nodes[h][1], nodes[t][1])
+        for h, relation, t, confidence, threshold, reason, single in rows
+        if h in nodes and t in nodes
+    ]
+    return sorted(found, key=lambda p: (-p.confidence, p.relation, p.head, p.tail))
+
+
+def _decidable(wanted: set[Triple], verdict: str, run: Run) -> dict[str, list[Proposal]]:
+    directory, by_relation, slots = Directory(run), defaultdict(list), set()
+    heads = directory.ids_of({head for head, _, _ in wanted})
+    for proposal in _records(directory, run(cypher.READ_FOR_HEADS, heads=list(heads.values()))):
         # A statement does not see its own writes, so it must not be given two values for one slot.
-        if proposal.triple in wanted and (
-            verdict == "reject" or not proposal.single_valued or proposal.triple[:2] not in slots
-        ):
-            by_relation[proposal.relation].append(vars(proposal))
+        second_value = verdict != "reject" and proposal.single_valued and proposal.triple[:2] in slots
+        if proposal.triple in wanted and not second_value:
+            by_relation[proposal.relation].append(proposal)
             slots.add(proposal.triple[:2])
     return by_relation

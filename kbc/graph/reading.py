@@ -1,7 +1,7 @@
 """Read the graph: as `Facts`, as counts, or through a user's query."""
 
+from collections import defaultdict
 from dataclasses import replace
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -9,42 +9,37 @@ import numpy as np
 from kbc import progress
 from kbc.cypher import facts as cypher
 from kbc.cypher import proposals
+from kbc.cypher.nodes import ENTITY
 from kbc.errors import KbcError
-from kbc.facts import Array, Facts
-from kbc.graph.connection import Connection
+from kbc.facts import Array, Facts, no_triples, positions
+from kbc.graph import adoption
+from kbc.graph.connection import Connection, Row, Run
+from kbc.graph.nodes import Directory, Nodes
 from kbc.records import RelationStatus
+
+HEADS = 100_000  # whose edges are read at once, which bounds the server's memory
 
 
 def read_facts(graph: Connection) -> Facts:
-    with progress.stage("Reading the graph"):
-        groups = graph.read(cypher.READ)
-        ((keys, names),) = graph.read(cypher.NAMES)
-    if not groups:
-        raise KbcError(f"The graph at {graph.address} has no facts yet. Load some with `kbc import FILE`.")
-
-    def triples(*ways: str | None) -> Any:
-        chosen = (group for group in groups if not ways or group[1] in ways)
-        return (fact for relation, _, heads, tails in chosen for fact in zip(heads, repeat(relation), tails))
-
-    facts = Facts.from_triples(triples(), dict(zip(keys, names, strict=True)))
-    bulk, reviewed = (_sorted(facts.encode(triples(way))) for way in ("bulk", "review"))
-    rejected = _sorted(facts.encode(map(tuple, graph.read(proposals.REJECTED))))
-    rejected = rejected[~facts.among(rejected, facts.triples)]
-    visible = facts.triples[~facts.among(facts.triples, bulk)]
-    return replace(facts, triples=visible, reviewed=reviewed, bulk=bulk, rejected=rejected)
-
-
-def _sorted(rows: Array) -> Array:
-    return np.unique(rows, axis=0)
+    facts = graph.reading(_read)
+    if not len(facts.triples):
+        command = adoption.suggestion(graph)
+        advice = f"To work on the nodes that it has, run `{command}`." if command else "Run `kbc import FILE`."
+        raise KbcError(f"The graph at {graph.address} has no facts yet. {advice}")
+    return facts
 
 
 def count(graph: Connection) -> tuple[int, list[RelationStatus]]:
-    ((entities, subjects),) = graph.read(cypher.COUNT_ENTITIES)
-    proposed = {relation: n for relation, n in graph.read(proposals.COUNT_BY_RELATION)}  # noqa: C416
-    return entities, [
-        RelationStatus(relation, facts, subjects - holders, proposed.get(relation, 0))
-        for relation, facts, holders in graph.read(cypher.COUNT_BY_RELATION)
+    facts, proposed = graph.reading(_read), {row[0]: row[1] for row in graph.read(proposals.COUNT_BY_RELATION)}
+    rows, size = np.concatenate([facts.triples, facts.bulk]), len(facts.relations)
+    slots = facts.distinct(rows * [1, 1, 0])
+    sizes, holders = (np.bincount(part[:, 1], minlength=size).tolist() for part in (rows, slots))
+    subjects = int(np.count_nonzero(np.bincount(slots[:, 0])))
+    found = [
+        RelationStatus(name, sizes[i], subjects - holders[i], proposed.get(name, 0))
+        for i, name in enumerate(facts.relations)
     ]
+    return len(facts.keys), sorted(found, key=lambda relation: -relation.facts)
 
 
 def database_id(graph: Connection) -> str:
@@ -59,3 +54,37 @@ def run_read_only(graph: Connection, query: str) -> list[dict[str, Any]]:
             return transaction.run(query).data()
         finally:
             transaction.close()
+
+
+def _read(run: Run) -> Facts:
+    with progress.stage("Reading the nodes"):
+        nodes = Directory(run).everyone()
+    ids, relations = np.array(nodes.ids, np.int64), dict[str, int]()
+    position = positions(ids)
+    by_way: dict[str | None, list[Array]] = defaultdict(lambda: [no_triples()])
+
+    def keep(groups: list[Row]) -> None:
+        for relation, way, heads, tails in groups:
+            rows = np.empty((len(heads), 3), np.int32)
+            rows[:, 0], rows[:, 2] = position(np.array(heads)), position(np.array(tails))
+            rows = rows[(rows[:, 0] >= 0) & (rows[:, 2] >= 0)]
+            if len(rows) and (way in (None, "review", "bulk") or (way == "rejected" and relation in relations)):
+                rows[:, 1] = relations.setdefault(relation, len(relations))
+                by_way[way].append(rows)
+
+    for start in progress.track("Reading the facts", range(0, len(ids), HEADS)):
+        keep(run(cypher.READ, ids=nodes.ids[start : start + HEADS]))
+    keep(run(proposals.REJECTED))
+    plain, reviewed, bulk, rejected = (np.concatenate(by_way[way]) for way in (None, "review", "bulk", "rejected"))
+    facts = Facts(nodes.keys, nodes.names, list(relations), np.concatenate([plain, reviewed]), reviewed, bulk)
+    rejected = rejected[~facts.among(rejected, facts.triples) & ~facts.among(rejected, bulk)]
+    facts = replace(facts, triples=facts.triples[~facts.among(facts.triples, bulk)], rejected=rejected)
+    adopted = np.array([label is not ENTITY for label in nodes.found_by], bool)[nodes.kinds]
+    return _labelled(facts, nodes).in_order(also=adopted)
+
+
+def _labelled(facts: Facts, nodes: Nodes) -> Facts:
+    labels = sorted(map(list, set(map(tuple, nodes.labels))))
+    if len(labels) < 2:
+        return facts
+    return replace(facts, labels=labels, kinds=np.array(list(map(labels.index, nodes.labels)), np.int32)[nodes.kinds])

@@ -13,7 +13,6 @@ from kbc.errors import KbcError, newer_format
 from kbc.graph.connection import Connection
 from kbc.records import Run, Undo
 
-BATCH = 20_000
 GRAPH_FORMAT = 1  # also that of a run which records none
 
 
@@ -30,9 +29,10 @@ def check_format(graph: Connection) -> None:
 
 
 @contextmanager
-def sole_writer(graph: Connection) -> Iterator[None]:
-    present = {name for (name,) in graph.read(cypher.CONSTRAINT_NAMES)}
-    for name in cypher.CONSTRAINTS.keys() - present:
+def sole_writer(graph: Connection, creates_entities: bool = False) -> Iterator[None]:
+    """Entity may be a label of the user's, so it is constrained only when kbc adds to it."""
+    needed = {"kbc_run_id", "kbc_entity_key"} if creates_entities else {"kbc_run_id"}
+    for name in needed.difference(name for (name,) in graph.read(cypher.CONSTRAINT_NAMES)):
         graph.write(cypher.CONSTRAINTS[name])
     with graph.session() as session:
         lock = session.begin_transaction(timeout=0)
@@ -61,15 +61,10 @@ def recorded(graph: Connection, command: str, settings: Mapping[str, object]) ->
     graph.write(cypher.FINISH, run=run.id, summary=run.summary)
 
 
-def until_none_left(graph: Connection, statement: str, **parameters: object) -> None:
-    while graph.write(statement, batch=BATCH, **parameters)[0][0]:
-        pass
-
-
 def delete_ontology(graph: Connection, run_id: str, others: bool = False) -> None:
     """What one run of `induce` made or, with `others`, what all the others did."""
     for statement in (ontology.DELETE_EDGES, ontology.DELETE_NODES):
-        until_none_left(graph, statement, run=run_id, others=others)
+        graph.write_in_batches(statement, run=run_id, others=others)
 
 
 def list_runs(graph: Connection) -> list[Run]:
@@ -102,8 +97,8 @@ def undo(graph: Connection, run_id: str | None) -> Undo:
             if plan.command == "induce":
                 delete_ontology(graph, plan.run)
             graph.write(cypher.RESTORE_PROPOSALS, run=plan.run)
-            until_none_left(graph, cypher.DELETE_EDGES, run=plan.run)
-            until_none_left(graph, cypher.DELETE_NODES, run=plan.run)
+            graph.write_in_batches(cypher.DELETE_EDGES, run=plan.run)
+            graph.write_in_batches(cypher.DELETE_NODES, run=plan.run)
             graph.write(cypher.UNNAME, run=plan.run)
             graph.write(cypher.FORGET, run=plan.run)
     return replace(plan, done=True)

@@ -1,5 +1,6 @@
 """Build, train, store and restore an embedding model for a graph."""
 
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from functools import cached_property
@@ -28,6 +29,9 @@ SMALL_DIMENSION = 128
 REPLAYED, REFRESH_RATE = 15, 0.5
 
 
+_SEEDING = threading.Lock()  # torch has one generator for all threads
+
+
 class Embedding:
     """Rows are remembered by token, so what was learned survives a change of entities."""
 
@@ -54,7 +58,7 @@ class Embedding:
     def fit(self, edges: Array, epochs: int, dimension: int, fresh: Array | None = None) -> None:
         """Train on directed `edges`; or, given the `fresh` ones among them, continue from the weights."""
         rng = np.random.default_rng(self.settings.seed)
-        self._extend_vocabulary(np.unique(edges[:, 0]), dimension, rng)
+        self._extend_vocabulary(np.flatnonzero(np.bincount(edges[:, 0])), dimension, rng)
         scorer = self._build(self.weights[TOKENS])
         scorer.load_state_dict({name: torch.tensor(x) for name, x in self.weights.items()}, strict=False)
         # L-BFGS is the paper's optimiser; ComplEx is not the paper's model.
@@ -99,7 +103,7 @@ class Embedding:
         entities = EntityVectors(bags(self.tokens, self.vocabulary), torch.tensor(token_vectors))
         activation = torch.tanh if self.settings.activation == "tanh" else torch.sigmoid
         scorer: Scorer
-        with torch.random.fork_rng(devices=[]):
+        with _SEEDING, torch.random.fork_rng(devices=[]):
             torch.manual_seed(self.settings.seed)
             match self.settings.model:
                 case "complex":

@@ -8,6 +8,8 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 from torch.nn import functional
 
+Gradient = tuple[Tensor, Tensor] | None  # the rows that a step touched, and their gradients
+
 
 class Table(nn.Module):
     """A step touches few rows, so its cost does not grow with the graph."""
@@ -22,15 +24,15 @@ class Table(nn.Module):
     def forward(self, rows: Tensor) -> Tensor:
         return functional.embedding(rows, self.weight, sparse=True)
 
+    def take_gradient(self) -> Gradient:
+        gradient, self.weight.grad = self.weight.grad, None
+        return None if gradient is None else (gradient._indices()[0], gradient._values())
+
     @torch.no_grad()
-    def step(self, rate: float) -> None:
+    def step(self, rate: float, rows: Tensor, gradient: Tensor) -> None:
         """Adagrad with one accumulator a row. torch's own sorts every sparse gradient, which is slower."""
-        if self.weight.grad is None:
-            return
-        rows, gradient = self.weight.grad._indices()[0], self.weight.grad._values()
         self.squares.index_add_(0, rows, torch.linalg.vector_norm(gradient, dim=1) ** 2 / gradient.shape[1])
         self.weight.index_add_(0, rows, gradient.mul_((-rate * (self.squares[rows] + 1e-20).rsqrt())[:, None]))
-        self.weight.grad = None
 
 
 def bags(tokens: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> csr_array:

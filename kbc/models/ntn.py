@@ -40,8 +40,11 @@ class NeuralTensorNetwork(MarginScorer):
 
     def compare(self, prepared: tuple[Tensor, ...], answers: Tensor, weights: list[Tensor]) -> Tensor:
         matrix, offset = prepared
-        hidden = self.activation(matrix @ answers.mT + offset[..., None])  # [B, k, C]
-        return (hidden * weights[-1][:, None]).sum(1)
+        if answers.dim() == 2:  # one product for the whole batch
+            hidden = torch.addmm(offset.view(-1, 1), matrix.flatten(0, 1), answers.T).unflatten(0, (-1, SLICES))
+        else:
+            hidden = (matrix[:, :, None] * answers[:, None]).sum(-1) + offset[..., None]
+        return (weights[-1].expand(len(matrix), 1, SLICES) @ self.activation(hidden))[:, 0]  # from [B, k, C]
 
 
 class SingleLayer(MarginScorer):

@@ -1,13 +1,16 @@
 """The one training loop."""
 
+import os
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import islice
 
 import torch
 from torch import Tensor, nn
 
+from kbc import team
 from kbc.errors import KbcError
-from kbc.models.layers import Table
+from kbc.models.layers import Gradient, Table
 from kbc.models.scorer import Batch
 
 LBFGS_BATCHES = 64  # curvature is only meaningful over thousands of facts
@@ -18,7 +21,9 @@ Loss = Callable[..., Tensor]
 
 def choose_device(name: str | None) -> torch.device:
     try:
-        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        # Under torchrun, the processes of one machine take its cards in turn.
+        cards = torch.cuda.device_count() if torch.cuda.is_available() else 0
+        device = torch.device(name or (f"cuda:{int(os.environ.get('LOCAL_RANK', 0)) % cards}" if cards else "cpu"))
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         raise KbcError(f"The device {name!r} cannot be used on this machine. Try --device cpu.") from error
@@ -33,10 +38,23 @@ def train_epoch(model: nn.Module, loss: Loss, batches: Iterable[Batch], rate: fl
         while group := list(islice(tensors, LBFGS_BATCHES)):
             _lbfgs(model, loss, group)
         return
-    for batch in tensors:
-        loss(*batch).backward()
-        for table in tables:
-            table.step(rate)
+    # In a team each member takes one batch, and all apply every gradient, so their weights stay the same.
+    rank, size = team.place()
+    while group := list(islice(tensors, size)):
+        if rank < len(group):
+            loss(*group[rank]).backward()
+        for gradients in _everyones([table.take_gradient() for table in tables], device):
+            for table, gradient in zip(tables, gradients, strict=True):
+                if gradient:
+                    table.step(rate, *gradient)
+
+
+def _everyones(own: list[Gradient], device: torch.device) -> list[list[Gradient]]:
+    if team.place() == team.ALONE:
+        return [own]
+    shares = team.gathered([pair and [part.cpu().numpy() for part in pair] for pair in own])
+    moved = partial(torch.as_tensor, device=device)
+    return [[(moved(pair[0]), moved(pair[1])) if pair else None for pair in share] for share in shares]
 
 
 def _lbfgs(model: nn.Module, loss: Loss, group: Sequence[list[Tensor]]) -> None:

@@ -1,0 +1,52 @@
+"""Finding the nodes that kbc works on: those of the adopted labels, and its own entities.
+
+Statements pass nodes to each other by id(), which is valid within one transaction. elementId() is no more stable,
+and costs ten times as much to send.
+"""
+
+from collections.abc import Sequence
+
+from kbc.cypher.quoting import identifier
+from kbc.records import Label
+
+ENTITY = Label("Entity", "key", "name")
+
+# Conditions for `find`. The second uses an index, where the user has one.
+ALL, WITH_KEYS, WITH_IDS = "true", "n.{key} IN $values", "id(n) IN $ids"
+
+ADOPTIONS = "MATCH (r:KbcRun {command: 'adopt', state: 'done'}) RETURN r.settings ORDER BY r.started"
+
+LABELS = "CALL db.labels() YIELD label WHERE label <> 'KbcRun' RETURN label ORDER BY label"
+
+CREATE = """
+UNWIND range(0, size($keys) - 1) AS i
+CREATE (e:Entity {key: $keys[i], name: $names[i], kbc_run: $run}) RETURN collect(id(e))
+"""
+
+# An entity that an earlier import knew only by its id.
+NAME = """
+UNWIND range(0, size($keys) - 1) AS i
+MATCH (e:Entity {key: $keys[i]}) WHERE e.name = e.key AND e.kbc_run IS NOT NULL AND e.kbc_run <> $run
+SET e.name = $names[i], e.kbc_named_by = $run
+"""
+
+
+def find(label: Label, earlier: Sequence[Label], condition: str) -> str:
+    """For each set of labels: ids, keys and names. False stands for a missing key, or a name that adds nothing."""
+    key, name = identifier(label.key), identifier(label.name)
+    tests = [condition.replace("{key}", key), *(f"NOT n:{identifier(other.label)}" for other in earlier)]
+    # STARTS WITH '' holds for strings only: an Entity without a text key is not one of kbc's.
+    tests.append("n.key STARTS WITH ''" if label is ENTITY else "n.kbc_kind IS NULL")
+    return f"""
+    MATCH (n:{identifier(label.label)}) WHERE {" AND ".join(tests)}
+    WITH n, n.{key} AS key, toStringOrNull(n.{name}) AS name
+    RETURN labels(n), collect(id(n)), collect(coalesce(key, false)),
+        collect(CASE WHEN name <> key THEN name ELSE false END)
+    """
+
+
+def sample(label: str) -> str:
+    return f"MATCH (n:{identifier(label)}) WHERE n.kbc_kind IS NULL RETURN properties(n) LIMIT 1000"
+
+
+PROPERTIES = "MATCH (n) WHERE id(n) IN $ids RETURN properties(n)"

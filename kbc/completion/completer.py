@@ -1,0 +1,115 @@
+"""Completion of a whole graph: each request goes to the models of the parts that it concerns. Most graphs have one."""
+
+import gc
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+import psutil
+
+from kbc.completion.audit import audit
+from kbc.completion.cache import fitted
+from kbc.completion.explanations import explain
+from kbc.completion.model import Model
+from kbc.completion.parts import Parts
+from kbc.completion.predictions import predict, resolve
+from kbc.completion.proposals import GUESSES, propose
+from kbc.facts import Facts
+from kbc.records import Audit, Explanation, Prediction, Proposal, Proposed, Question, RelationOutcome, Triple
+from kbc.settings import Settings
+from kbc.threads import in_threads
+
+R = TypeVar("R")
+PART_EPOCHS = 1  # in an ensemble: a part has many facts, and its rules do most of the work
+PART_MEMORY = 4 << 30  # of the machine's, for each part that is worked on at once
+
+
+class Completer:
+    def __init__(self, facts: Facts, settings: Settings, folder: Path, refit: bool = False) -> None:
+        self.facts, self.parts, self.folder, self.refit = facts, Parts(facts), folder, refit
+        hurried = self.parts.count > 1 and settings.model == "ensemble" and not settings.epochs
+        self.settings = replace(settings, epochs=PART_EPOCHS) if hurried else settings
+
+    @cached_property
+    def first(self) -> tuple[Model, str]:
+        """The first part's model, and whether it was "reused", "refreshed" or "fitted"."""
+        return fitted(self.parts.part(0), self.settings, self.folder, self.refit)
+
+    def train(self) -> None:
+        self._on_parts(lambda *_: None)
+        self.refit = False
+
+    def propose(
+        self, relations: Sequence[str], precision: float, min_confidence: float | None, standing: Sequence[Triple]
+    ) -> Proposed:
+        chosen = [self.facts.relation_id(name) for name in dict.fromkeys(relations)] or None
+        found = self._on_parts(lambda model, _: propose(model, chosen, precision, min_confidence, standing))
+        outcomes = defaultdict(list)
+        for outcome in (outcome for part in found for outcome in part.relations):
+            outcomes[outcome.relation].append(outcome)
+        passed = {name for name, own in outcomes.items() if any(outcome.proposed for outcome in own)}
+        return Proposed(
+            _surest_first(proposal for part in found for proposal in part.proposals),
+            [_summed(own) for own in outcomes.values()],
+            _surest_first(guess for part in found for guess in part.guesses if guess.relation not in passed)[:GUESSES],
+            found[0].calibrated,
+        )
+
+    def predict(self, questions: Sequence[Question], top: int) -> list[Prediction]:
+        """Any part may own a question's open head."""
+        questions, owner, routes = resolve(self.facts, questions), self.parts.owner, defaultdict(list)
+        for i, (head, _, _) in enumerate(questions):
+            for number in range(self.parts.count) if head is None else [owner(head)]:
+                routes[number].append(i)
+        found = self._on_parts(lambda model, n: predict(model, [questions[i] for i in routes[n]], top), list(routes))
+        merged: dict[int, Prediction] = {}
+        for (number, asked), predictions in zip(routes.items(), found, strict=True):
+            for i, own in zip(asked, predictions, strict=True):
+                answers = [answer for answer in own.answers if own.head is not None or owner(answer.entity) == number]
+                answers += merged[i].answers if i in merged else []
+                note = own.note if i not in merged or merged[i].note else None
+                merged[i] = replace(own, answers=sorted(answers, key=lambda a: -a.confidence)[:top], note=note)
+        return [merged[i] for i in range(len(questions))]
+
+    def explain(self, triple: Triple) -> Explanation:
+        head, relation, tail = map(str, resolve(self.facts, [triple])[0])
+        return self._on_parts(lambda model, _: explain(model, (head, relation, tail)), [self.parts.owner(head)])[0]
+
+    def audit(self, top: int) -> Audit:
+        found = self._on_parts(lambda model, _: audit(model, top))
+        suspects = sorted((suspect for part in found for suspect in part.suspects), key=lambda s: s.confidence)
+        return Audit(suspects[:top], list(dict.fromkeys(spelling for part in found for spelling in part.spellings)))
+
+    def _on_parts(self, work: Callable[[Model, int], R], numbers: Sequence[int] | None = None) -> list[R]:
+        first = self.first[0]
+
+        def on_part(number: int) -> R:
+            if not number:
+                return work(first, 0)
+            gc.collect()  # the last part's arrays, which cycles hold
+            part = self.parts.part(number)
+            return work(fitted(part, self.settings, self.folder, self.refit, (number, first))[0], number)
+
+        at_once = max(1, psutil.virtual_memory().total // PART_MEMORY - 1)
+        everyone = range(self.parts.count)
+        return in_threads(
+            "Working through the graph's parts", on_part, everyone if numbers is None else numbers, at_once
+        )
+
+
+def _surest_first(proposals: Iterable[Proposal]) -> list[Proposal]:
+    return sorted(proposals, key=lambda proposal: (-proposal.confidence, proposal.triple))
+
+
+def _summed(outcomes: list[RelationOutcome]) -> RelationOutcome:
+    return replace(
+        outcomes[0],
+        gaps=sum(outcome.gaps for outcome in outcomes),
+        vetoed=sum(outcome.vetoed for outcome in outcomes),
+        proposed=sum(outcome.proposed for outcome in outcomes),
+        threshold=min((outcome.threshold for outcome in outcomes if outcome.threshold is not None), default=None),
+        expected_wrong=round(sum(outcome.expected_wrong for outcome in outcomes), 1),
+    )

@@ -1,0 +1,76 @@
+"""Work on the user's own nodes, in place. Nothing is written but the run that records which they are."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from kbc.cypher import nodes as cypher
+from kbc.errors import KbcError, some
+from kbc.graph.connection import Connection, Run
+from kbc.graph.nodes import Directory, adopted_labels
+from kbc.graph.runs import recorded, sole_writer
+from kbc.records import Adopted, Label
+
+NAMES = ("name", "title", "label", "名称", "名字")
+SUGGESTED = 12  # labels in one command
+_ID = re.compile(r"(?i:key|ur[il]|code|编号|(.*_|uu)?id)|.*[a-z]I[dD]")
+
+
+def adopt(graph: Connection, keys: Mapping[str, str], names: Mapping[str, str]) -> Adopted:
+    if not keys or names.keys() - keys.keys():
+        raise KbcError("Give each label to adopt with its key property, as in `kbc adopt --label Person --key id`.")
+
+    def checked(run: Run) -> tuple[list[Label], dict[str, int]]:
+        new = [_label(run, label, key, names.get(label)) for label, key in keys.items()]
+        labels = list({label.label: label for label in adopted_labels(run) + new}.values())
+        nodes, counts = Directory(run, labels).everyone(), Counter[str]()
+        for kind, count in Counter(nodes.kinds).items():
+            counts[nodes.found_by[kind].label] += count
+        return labels, {label.label: counts[label.label] for label in labels}
+
+    labels, counts = graph.reading(checked)
+    settings = {"labels": [asdict(label) for label in labels if label.label in keys]}
+    with sole_writer(graph), recorded(graph, "adopt", settings) as run:
+        run.summary = some(list(keys))
+    return Adopted(labels, counts, run.id)
+
+
+def suggestion(graph: Connection) -> str | None:
+    """The command that would adopt the labels that kbc does not work on yet, if there are any."""
+
+    def options(run: Run) -> list[str]:
+        known, found = {label.label for label in adopted_labels(run)}, []
+        for (label,) in run(cypher.LABELS):
+            nodes = [] if label in known or len(found) >= SUGGESTED else _sample(run, label)
+            if nodes and not (label == "Entity" and any(isinstance(node.get("key"), str) for node in nodes)):
+                found.append(shlex.join(["--label", label, "--key", _likely_key(nodes)]))
+        return found
+
+    found = graph.reading(options)
+    return " ".join(["kbc adopt", *found]) if found else None
+
+
+def _label(run: Run, label: str, key: str, name: str | None) -> Label:
+    labels = [known for (known,) in run(cypher.LABELS)]
+    if not (nodes := _sample(run, label) if label in labels else []):
+        advice = f"Its labels are {some(labels)}." if labels else "Set NEO4J_URI to the server that holds them."
+        raise KbcError(f"The graph has no {label} nodes of yours. {advice}")
+    properties = sorted({found for node in nodes for found in node})
+    for wanted in {key, name or key}.difference(properties):
+        raise KbcError(f"{label} nodes have no property {wanted!r}. Choose from {some(properties)}.")
+    by_word = {found.lower(): found for found in properties}
+    return Label(label, key, name or next((by_word[word] for word in NAMES if word in by_word), key))
+
+
+def _sample(run: Run, label: str) -> list[dict[str, object]]:
+    return [properties for (properties,) in run(cypher.sample(label))]
+
+
+def _likely_key(nodes: list[dict[str, object]]) -> str:
+    def is_unique(name: str) -> bool:
+        return len({node[name] for node in nodes if type(node.get(name)) in (str, int)}) == len(nodes)
+
+    unique = filter(is_unique, sorted(nodes[0]))
+    return min(unique, key=lambda name: (not _ID.fullmatch(name), name.lower() not in NAMES), default="PROPERTY")
