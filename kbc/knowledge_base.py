@@ -14,14 +14,16 @@ from typing import TYPE_CHECKING, Any, Self
 
 import neo4j
 
-from kbc import progress, records, storage, team
+from kbc import fingerprints, progress, records, storage, team
 from kbc.cypher import browser
 from kbc.errors import KbcError, unknown_relation
 from kbc.evaluation.report import Evaluation
+from kbc.facts import Facts
 from kbc.graph import adoption, importing, nodes, ontology, proposals, reading, runs
 from kbc.graph.connection import Connection
 from kbc.graph.server import USER, PrivateServer
 from kbc.hierarchy import Hierarchy
+from kbc.last_proposals import recalled
 from kbc.records import Triple
 from kbc.settings import Settings
 
@@ -45,7 +47,7 @@ class KnowledgeBase:
         self.home = Path(home) if home else storage.home()
         self._driver, self._database = driver, database
         self.private = driver is None and not os.environ.get("NEO4J_URI")
-        self._kept: tuple[Settings, Completer] | None = None
+        self._kept: tuple[object, Completer] | None = None
 
     @classmethod
     def for_demo(cls) -> Self:
@@ -136,7 +138,7 @@ class KnowledgeBase:
         started = time.perf_counter()
         with team.joined():
             self._kept = None
-            completer = self._completer(settings, refit=refit)
+            completer = self._completer(*self._read(), settings, refit)
             completer.train()
         (model, how), seconds = completer.first, round(time.perf_counter() - started, 1)
         return records.Trained(
@@ -155,17 +157,19 @@ class KnowledgeBase:
         if not (0 < precision < 1 and 0 <= (min_confidence or 0) <= 1):
             raise KbcError("Precision and confidence are shares between 0 and 1, such as 0.9.")
 
-        def standing() -> list[Triple]:
-            found = proposals.read_proposals(self.graph, excluded=relations) if relations else []
-            return [proposal.triple for proposal in found]
-
+        asked = {"relations": relations, "precision": precision, "min_confidence": min_confidence}
         with team.joined():
-            result = self._completer(settings, relations).propose(
-                relations, precision, min_confidence, team.once(standing)
-            )
+            facts, folder = self._read(relations)
+            others = team.once(lambda: proposals.read_proposals(self.graph, excluded=relations) if relations else [])
+            standing = [proposal.triple for proposal in others]
+
+            def scored() -> records.Proposed:
+                return self._completer(facts, folder, settings).propose(relations, precision, min_confidence, standing)
+
+            request = fingerprints.of_request(facts, settings, asked, standing)
+            result = recalled(folder, request, scored) if team.place() == team.ALONE else scored()
             if dry_run or not team.leading():
                 return result
-        asked = {"relations": relations, "precision": precision, "min_confidence": min_confidence}
         run = proposals.replace_proposals(self.graph, result.proposals, relations or None, asdict(settings) | asked)
         return replace(result, run=run)
 
@@ -177,13 +181,13 @@ class KnowledgeBase:
     ) -> list[records.Prediction]:
         """Each question is (head, relation, tail), with None for the open end, if there is one."""
         asked = list(questions)
-        return self._completer(settings, [relation for _, relation, _ in asked]).predict(asked, top)
+        return self._completer(*self._read([relation for _, relation, _ in asked]), settings).predict(asked, top)
 
     def explain(self, head: str, relation: str, tail: str, settings: Settings = DEFAULTS) -> records.Explanation:
-        return self._completer(settings, [relation]).explain((head, relation, tail))
+        return self._completer(*self._read([relation]), settings).explain((head, relation, tail))
 
     def audit(self, top: int = 20, settings: Settings = DEFAULTS) -> records.Audit:
-        return self._completer(settings).audit(top)
+        return self._completer(*self._read(), settings).audit(top)
 
     def proposals(self, *relations: str, min_confidence: float = 0) -> list[records.Proposal]:
         """The undecided proposals, most confident first."""
@@ -326,14 +330,18 @@ class KnowledgeBase:
         )
         return records.Imported(added, len(as_read.triples) - added, source.skipped, source.notes, sample, run)
 
-    def _completer(self, settings: Settings, relations: Sequence[str] = (), refit: bool = False) -> "Completer":
-        """It stays in memory while the graph and the settings do not change."""
-        facts, folder = team.once(lambda: (reading.read_facts(self.graph), self._models))
-        for name in relations:
-            facts.relation_id(name)  # a misspelling should not cost a fit
-        if not (self._kept and self._kept[0] == settings and self._kept[1].facts.same_as(facts)):
-            self._kept = None
-            from kbc.completion.completer import Completer
+    def _read(self, relations: Sequence[str] = ()) -> tuple[Facts, Path]:
+        """The facts, and the folder of their models. In a team, only the leader talks to Neo4j."""
+        facts, name = team.once(lambda: (reading.read_facts(self.graph), self._models.name))
+        for relation in relations:
+            facts.relation_id(relation)  # a misspelling should not cost a fit
+        return facts, self.home / "models" / name
 
-            self._kept = settings, Completer(facts, settings, self.home / "models" / folder.name, refit)
+    def _completer(self, facts: Facts, folder: Path, settings: Settings, refit: bool = False) -> "Completer":
+        """It stays in memory while the graph and the settings do not change."""
+        from kbc.completion.completer import Completer
+
+        key = fingerprints.of_settings(settings), settings.device
+        if not (self._kept and self._kept[0] == key and self._kept[1].facts.same_as(facts)):
+            self._kept = key, Completer(facts, settings, folder, refit)
         return self._kept[1]

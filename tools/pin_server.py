@@ -1,4 +1,8 @@
-"""Write kbc/graph/jars.sha256 for a Neo4j release. Needs Maven: python tools/pin_server.py 5.26.30 5.24.0"""
+"""Print the pinned sums of Maven artifacts and all that they need. Needs Maven.
+
+python tools/pin_server.py org.neo4j:neo4j:5.26.30 org.neo4j.client:neo4j-browser:5.24.0 > kbc/graph/jars.sha256
+python tools/pin_server.py org.neo4j:neo4j:2026.08.1 > tests/neo4j-2026.sha256
+"""
 
 import hashlib
 import subprocess
@@ -6,25 +10,21 @@ import sys
 import tempfile
 from pathlib import Path
 
-PINS = Path(__file__).parent.parent / "kbc" / "graph" / "jars.sha256"
 POM = """<project><modelVersion>4.0.0</modelVersion>
-<groupId>kbc</groupId><artifactId>server</artifactId><version>0</version><dependencies>
-<dependency><groupId>org.neo4j</groupId><artifactId>neo4j</artifactId><version>{}</version></dependency>
-<dependency><groupId>org.neo4j.client</groupId><artifactId>neo4j-browser</artifactId><version>{}</version>
-</dependency></dependencies></project>"""
+<groupId>kbc</groupId><artifactId>server</artifactId><version>0</version><dependencies>{}</dependencies></project>"""
+DEPENDENCY = "<dependency><groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version></dependency>"
 
 
-def main(server: str, browser: str) -> None:
+def main(*artifacts: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "pom.xml").write_text(POM.format(server, browser))
+        dependencies = (DEPENDENCY.format(*artifact.split(":")) for artifact in artifacts)
+        Path(folder, "pom.xml").write_text(POM.format("".join(dependencies)))
         options = ["-DincludeScope=runtime", "-Dmdep.useRepositoryLayout=true", "-DoutputDirectory=jars"]
-        subprocess.run(["mvn", "-q", "-B", "dependency:copy-dependencies", *options], cwd=folder, check=True)
+        command = ["mvn", "-q", "-B", "dependency:copy-dependencies", *options]
+        subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
         root = Path(folder, "jars")
-        jars = sorted(root.rglob("*.jar"))
-        lines = [
-            f"{hashlib.sha256(jar.read_bytes()).hexdigest()}  {jar.relative_to(root).as_posix()}\n" for jar in jars
-        ]
-    PINS.write_text("".join(lines))
+        for jar in sorted(root.rglob("*.jar")):
+            print(f"{hashlib.sha256(jar.read_bytes()).hexdigest()}  {jar.relative_to(root).as_posix()}")
 
 
 if __name__ == "__main__":

@@ -10,4 +10,6 @@ CREATE (h)-[f:$($relation)]->(t)
 SET f = old, f.kbc_kind = 'accepted', f.accepted = 'review', f.kbc_run = run, f.kbc_proposed_by = old.kbc_run
 REMOVE f.relation
 DELETE p
+// Early 5.26 releases can give the edge an earlier call's type. Dividing by zero then takes it all back.
+WITH h, f, t WHERE 1 / toInteger(type(f) = $relation) = 1
 RETURN h, f, t

@@ -1,19 +1,16 @@
 """Model files: arrays and JSON in one archive. They are a cache, so a stale or damaged one is rebuilt."""
 
-import hashlib
 import json
 import shutil
 import zipfile
-from dataclasses import asdict, fields, replace
-from functools import cache
-from importlib.resources import files
+from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
 import lightgbm
 import numpy as np
 
-from kbc import storage, team
+from kbc import fingerprints, storage, team
 from kbc.completion.absence import Absence
 from kbc.completion.calibration import Calibration
 from kbc.completion.curves import Curve
@@ -36,7 +33,7 @@ def fitted(
 
     A `part` after the first is given by its number and the first's model.
     """
-    name = _fingerprint(settings)
+    name = fingerprints.of_settings(settings)
     path = folder / name / f"{part[0]}.npz" if part else folder / f"{name}.npz"
     content = None if refit else team.once(lambda: _load(path))
     old = _restored(content, settings) if content else None
@@ -50,26 +47,6 @@ def fitted(
             surplus.unlink(missing_ok=True)
             shutil.rmtree(surplus.with_suffix(""), ignore_errors=True)
     return model, "refreshed" if refreshed else "fitted"
-
-
-def _fingerprint(settings: Settings) -> str:
-    """Input files count by size and time, because hashing gigabytes of vectors would slow every command."""
-    inputs = [
-        (stat.st_size, stat.st_mtime_ns)
-        for file in (settings.vectors, settings.dictionary)
-        if file
-        for stat in [Path(file).stat()]
-    ]
-    described = json.dumps([asdict(replace(settings, device=None)), inputs, _code_version()], default=str)
-    return hashlib.sha256(described.encode()).hexdigest()[:16]
-
-
-@cache
-def _code_version() -> str:
-    """Any change to the numeric code makes old files stale, with no number to remember to raise."""
-    sources = [file for package in ("models", "evidence", "completion") for file in files(f"kbc.{package}").iterdir()]
-    ordered = sorted((file for file in sources if file.name.endswith(".py")), key=str)
-    return hashlib.sha256(b"".join(file.read_bytes() for file in ordered)).hexdigest()
 
 
 def _save(model: Model, path: Path) -> None:

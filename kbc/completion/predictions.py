@@ -20,14 +20,15 @@ def resolve(facts: Facts, questions: Sequence[Question]) -> list[Question]:
     by_name = defaultdict(list)
     if unknown := {end for head, _, tail in questions for end in (head, tail) if end} - facts.entity_ids.keys():
         for key, name in zip(facts.keys, facts.names, strict=True):
-            if name in unknown:
-                by_name[name].append(key)
+            # A key with a label before it is known by its value too, so that giving that alone is not misread.
+            for text in unknown.intersection([name, key.partition(":")[2] if facts.labels else name]):
+                by_name[text].append(key)
 
     def key_of(text: str | None) -> str | None:
         keys = [text] if text is None or text in facts.entity_ids else by_name.get(text, [text])
         if len(keys) > 1:
             raise KbcError(
-                f"{len(keys)} entities are named {text}. Give one of their keys: {', '.join(map(str, keys[:10]))}."
+                f"{len(keys)} entities go by {text}. Give one of their keys: {', '.join(map(str, keys[:10]))}."
             )
         return keys[0]
 

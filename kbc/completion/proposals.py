@@ -9,15 +9,15 @@ import numpy as np
 from kbc import progress, team
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
-from kbc.completion.thresholds import CUTS, Thresholds
+from kbc.completion.thresholds import CUTS, FEWEST_SUCCESSES, Thresholds
 from kbc.facts import Array
 from kbc.records import Proposal, Proposed, RelationOutcome, Triple
 from kbc.values import is_informative
 
 GUESSES = 10
-SAMPLED_FOR_GUESSES = 300
+SAMPLED_FOR_GUESSES = 1000
 NOTABLE_RIVAL = 0.02
-ALWAYS_ASKED, FEWEST_SUCCESSES = 50, 5
+ALWAYS_ASKED = 50
 QUESTIONS_AT_ONCE = 20_000
 
 
@@ -40,16 +40,21 @@ def propose(
     standing: Iterable[Triple] = (),
 ) -> Proposed:
     """`standing` are undecided proposals of other relations, which the new ones must not contradict."""
-    candidates, gaps, thresholds = [], {}, Thresholds(model)
-    relations = _promising(model, thresholds) if relations is None else relations
+    candidates, gaps, thresholds, unasked = [], {}, Thresholds(model), {}
+    named, relations = relations is not None, _promising(model, thresholds) if relations is None else relations
+    floor = CUTS[0] if min_confidence is None else min_confidence
     for relation in progress.track("Scoring gaps", relations):
-        subjects, gaps[relation] = _gaps(model, relation)
-        hopeless = min_confidence is None and not thresholds.attainable(relation, precision)
-        if hopeless and model.schema.single_valued[relation] and len(relations) > 1:
-            subjects = subjects[:: 1 + len(subjects) // SAMPLED_FOR_GUESSES]
+        empty, lists, gaps[relation] = _gaps(model, relation)
+        if min_confidence is None and not thresholds.attainable(relation, precision, named):
+            empty, unasked[relation] = empty[:0], empty
+        subjects = np.union1d(empty, lists if named or thresholds.learnable(relation) else lists[:0])
         for start in range(0, len(subjects), QUESTIONS_AT_ONCE):
-            batch = subjects[start : start + QUESTIONS_AT_ONCE]
-            candidates += _candidates(model, relation, batch, CUTS[0] if min_confidence is None else min_confidence)
+            candidates += _candidates(model, relation, subjects[start : start + QUESTIONS_AT_ONCE], floor)
+    # Where nothing can pass, a sample gives the best guesses.
+    if named or not any(candidate.confidence >= precision for candidate in candidates):
+        for relation in sorted(unasked, key=lambda relation: -model.panel.index.sizes[relation])[:GUESSES]:
+            if len(subjects := unasked[relation][:: 1 + len(unasked[relation]) // SAMPLED_FOR_GUESSES]):
+                candidates += _candidates(model, relation, subjects, floor)
     by_relation = defaultdict(list)
     for candidate in _consistent(model, sorted(candidates, key=_surest_first), standing):
         by_relation[candidate.relation].append(candidate)
@@ -59,7 +64,8 @@ def propose(
         for_gaps = [candidate for candidate in by_relation[relation] if candidate.empty_slot]
         cut = list_cut = min_confidence
         if min_confidence is None and model.calibrated:
-            cut = thresholds.of(relation, np.array([candidate.confidence for candidate in for_gaps]), precision)
+            confidences = np.array([candidate.confidence for candidate in for_gaps])
+            cut = None if relation in unasked else thresholds.of(relation, confidences, precision)
             # Additions to a list have no held-out precision to bound, so each must reach the target alone.
             list_cut = max(cut or float(CUTS[0]), precision)
         marked = [replace(c, threshold=cut if c.empty_slot else list_cut) for c in by_relation[relation]]
@@ -81,20 +87,25 @@ def _promising(model: Model, thresholds: Thresholds) -> list[int]:
     """The largest relations, and any other whose hidden facts the model could find."""
     count = len(model.facts.relations)
     largest = np.argsort(np.argsort(-model.panel.index.sizes[:count], kind="stable")) < ALWAYS_ASKED
-    return np.flatnonzero(largest | (thresholds.successes()[:count] >= FEWEST_SUCCESSES)).tolist()
+    return np.flatnonzero(largest | (thresholds.successes[:count] >= FEWEST_SUCCESSES)).tolist()
 
 
 def _surest_first(candidate: Candidate) -> tuple[float, int, int, int]:
     return -candidate.confidence, candidate.subject, candidate.relation, candidate.answer
 
 
-def _gaps(model: Model, relation: int) -> tuple[Array, tuple[int, int]]:
-    """The subjects to ask about; and how many lack the relation and may have it, and how many may not."""
+def _gaps(model: Model, relation: int) -> tuple[Array, Array, tuple[int, int]]:
+    """Subjects with an empty slot, and those with a list; then how many lack it and may have it, and may not."""
     index, (empty, applies) = model.panel.index, model.gaps(relation)
-    asked = (empty & applies) | ((index.counts(relation) > 0) & ~model.schema.single_valued[relation])
+    lists = np.setdiff1d(index.holders(relation), model.facts.foreign)[
+        : 0 if model.schema.single_valued[relation] else None
+    ]
     described = np.bincount(index.triples[:, 0], minlength=index.entities) > 0
-    asked[model.facts.foreign] = False
-    return np.flatnonzero(asked), (int((empty & applies).sum()), int((empty & ~applies & described).sum()))
+    return (
+        np.flatnonzero(empty & applies),
+        lists,
+        (int((empty & applies).sum()), int((empty & ~applies & described).sum())),
+    )
 
 
 def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> list[Candidate]:

@@ -7,10 +7,10 @@ CONVINCING = 0.5
 
 
 def strongest(panel: Panel, subject: int, relation: int, answer: int) -> list[Citation]:
-    """Strongest first. Witnesses that are slow to cite are asked only when the others have little to say."""
+    """Strongest first."""
     found: list[Citation] = []
-    for witness in sorted(panel.witnesses, key=lambda witness: not witness.cites_quickly):
-        if witness.cites_quickly or all(citation.strength < CONVINCING for citation in found):
+    for witness in sorted(panel.witnesses, key=lambda witness: -witness.cites_below):
+        if all(citation.strength < witness.cites_below for citation in found):
             found += witness.cite(subject, relation, answer)
     return sorted(found, key=lambda citation: -citation.strength)
 

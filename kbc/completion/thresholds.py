@@ -1,5 +1,7 @@
 """The lowest confidence at which a relation's proposals reach a target precision."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.special import betaincinv
 
@@ -11,6 +13,9 @@ from kbc.facts import Array
 CUTS = np.round(np.arange(0.5, 0.9951, 0.005), 3)
 RISK = 0.1  # that the held-out precision is really below its lower bound
 BORROWED = 30  # entities' worth of evidence, up to which the other relations fill in
+
+
+FEWEST_SUCCESSES, FAIR_TRIAL = 5, 100
 
 
 class Thresholds:
@@ -25,15 +30,23 @@ class Thresholds:
         leader = np.maximum.accumulate(np.arange(len(lessons.leading)) * lessons.leading)
         self.ratios = model.calibration.absence.ratios(lessons.inputs, lessons.relations, lessons.degree)[leader]
 
+    @cached_property
     def successes(self) -> Array:
         """For each directed relation, how many hidden facts were the best candidate, and more likely than not."""
         lessons = self.model.all_lessons
         found = lessons.right & lessons.leading & (lessons.inputs[:, SCORE] > 0)
         return np.bincount(lessons.relations[found], minlength=self.model.panel.index.relations)
 
-    def attainable(self, relation: int, precision: float) -> bool:
-        """Whether any cut could do, known without asking about the real gaps."""
-        return bool((self._lower_bounds(relation, 0) >= precision).any())
+    def learnable(self, relation: int) -> bool:
+        """Not if its hidden facts had a fair trial and were hardly ever found, as one-off values are not."""
+        lessons = self.lessons
+        tried = np.count_nonzero(lessons.leading & (lessons.relations == relation))
+        return bool(self.successes[relation] >= FEWEST_SUCCESSES or tried < FAIR_TRIAL)
+
+    def attainable(self, relation: int, precision: float, named: bool) -> bool:
+        """Whether any cut could do, known without asking about the real gaps. A `named` relation gets every chance."""
+        possible = self.model.veto(relation).applies >= precision and (named or self.learnable(relation))
+        return possible and bool((self._lower_bounds(relation, 0) >= precision).any())
 
     def of(self, relation: int, confidences: Array, precision: float) -> float | None:
         """`confidences` are those of the real gaps' candidates.

@@ -30,7 +30,7 @@ class EmbeddingWitness(Witness):
 
     name = "NTN"
     features: ClassVar[tuple[str, ...]] = ("+probability", "+score", "+score reversed", "+log probability reversed")
-    cites_quickly = False
+    cites_below = 0.01
     nominees = 10
 
     @property
@@ -157,7 +157,7 @@ class EmbeddingWitness(Witness):
         rank = 1 + int((scores > scores[np.searchsorted(values, answer)]).sum())
         model = self.settings.model if self.alone else self.name
         text = f"{model} ranks {self.index.facts.names[answer]} number {rank} of {len(values)} values"
-        return [Citation(text, 0.01 / rank)]
+        return [Citation(text, self.cites_below / rank)]
 
 
 class ComplExWitness(EmbeddingWitness):

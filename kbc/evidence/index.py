@@ -5,7 +5,6 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from kbc.evidence.kernels import span
 from kbc.evidence.memo import remembered
 from kbc.evidence.names import Names
 from kbc.evidence.traits import Traits, fact_traits
@@ -71,7 +70,10 @@ class Index:
         return csr_array((np.ones(len(answers), np.float32), answers, starts), shape=(self.entities,) * 2)
 
     def answers(self, subject: int, relation: int) -> Array:
-        return self.adjacency[2][slice(*span(self.adjacency, int(subject), int(relation)))]
+        starts, relations, answers = self.adjacency
+        first = starts[subject]
+        own, wanted = relations[first : starts[subject + 1]], np.int32(relation)
+        return answers[first + own.searchsorted(wanted) : first + own.searchsorted(wanted, "right")]
 
     @remembered(8)
     def novelty(self, relation: int) -> float:

@@ -23,7 +23,7 @@ Search = Callable[[Array], tuple[Array, Array]]  # subjects -> the most similar 
 class Neighbours(Witness):
     name = "neighbours"
     features = VOTES
-    cites_quickly = False
+    cites_below = 0.5
 
     @cached_property
     def profiles(self) -> csr_array:

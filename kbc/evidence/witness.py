@@ -1,5 +1,6 @@
 """The interface that all witnesses share."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -39,7 +40,8 @@ class Witness(ABC):
     name: ClassVar[str]
     # The first runs from 0 to 1 and is the witness's own verdict. A leading + marks one that can only help.
     features: ClassVar[tuple[str, ...]]
-    cites_quickly: ClassVar[bool] = True
+    # A witness that is slow to cite is asked for a reason only while no other is this strong.
+    cites_below: ClassVar[float] = math.inf
 
     def __init__(self, index: Index, settings: Settings, memory: Memory) -> None:
         self.index, self.settings, self.memory = index, settings, memory

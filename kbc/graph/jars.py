@@ -4,6 +4,7 @@ import hashlib
 import os
 from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 
 import requests
@@ -15,11 +16,12 @@ from kbc import progress, storage
 from kbc.errors import KbcError
 
 MIRROR = "KBC_MAVEN_MIRROR"
+PINS = files("kbc.graph") / "jars.sha256"
 
 
-def pinned_jars() -> dict[str, str]:
+def pinned_jars(sums: Traversable = PINS) -> dict[str, str]:
     """Repository path -> SHA-256."""
-    lines = files("kbc.graph").joinpath("jars.sha256").read_text("ascii").splitlines()
+    lines = sums.read_text("ascii").splitlines()
     return {path: digest for digest, path in map(str.split, lines)}
 
 

@@ -1,0 +1,54 @@
+"""Time and peak memory, of a call or of a command."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+import psutil
+
+
+@dataclass
+class Measured:
+    result: object
+    seconds: float
+    gigabytes: float
+
+
+def measured(work, processes=lambda: [psutil.Process()]):
+    """Memory is the highest sum of the processes' resident sets."""
+    peak, done = 0, threading.Event()
+
+    def watch():
+        nonlocal peak
+        while True:
+            with suppress(psutil.Error):
+                peak = max(peak, sum(process.memory_info().rss for process in processes()))
+            if done.wait(0.05):
+                return
+
+    watcher, started = threading.Thread(target=watch), time.perf_counter()
+    watcher.start()
+    try:
+        result, seconds = work(), time.perf_counter() - started
+    finally:
+        done.set()
+        watcher.join()
+    return Measured(result, seconds, peak / 2**30)
+
+
+def command(base, *arguments, with_server=False):
+    """Run kbc on the private server of `base`. The result is what --json printed."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
+    words = [sys.executable, "-m", "kbc", *map(str, arguments), *["--json"] * (arguments != ("--help",))]
+    server = psutil.Process(json.loads((base.server.folder / "server.json").read_text())["pid"])
+    child = psutil.Popen(words, env=environment | {"KBC_HOME": str(base.home)}, stdout=subprocess.PIPE)
+    run = measured(lambda: child.communicate()[0], lambda: [child, server][: 1 + with_server])
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, words)
+    run.result = json.loads(run.result) if "--json" in words else None
+    return run

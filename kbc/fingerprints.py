@@ -1,0 +1,37 @@
+"""What a cached model or result depends on, as a short text."""
+
+import hashlib
+import json
+from dataclasses import asdict, fields, replace
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+from kbc.facts import Facts
+from kbc.settings import Settings
+
+
+def of_settings(settings: Settings) -> str:
+    """Input files count by size and time, because hashing gigabytes of vectors would slow every command."""
+    inputs = [Path(file).stat() for file in (settings.vectors, settings.dictionary) if file]
+    stamps = [(stat.st_size, stat.st_mtime_ns) for stat in inputs]
+    return of_values(asdict(replace(settings, device=None)), stamps, _code_version())
+
+
+def of_request(facts: Facts, settings: Settings, *arguments: object) -> str:
+    parts = (getattr(facts, field.name) for field in fields(facts))
+    graph = [part if isinstance(part, list) else hashlib.sha256(part.tobytes()).hexdigest() for part in parts]
+    return of_values(graph, of_settings(settings), arguments)
+
+
+def of_values(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:16]
+
+
+@cache
+def _code_version() -> str:
+    """Any change to the numeric code makes old files stale, with no number to remember to raise."""
+    folders = (files("kbc") / package for package in ("models", "evidence", "completion"))
+    sources = [file for folder in folders for file in folder.iterdir() if file.name.endswith(".py")]
+    sources += [files("kbc") / name for name in ("facts.py", "records.py", "values.py")]
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sorted(sources, key=str))).hexdigest()

@@ -1,0 +1,33 @@
+"""The last result of `propose`, kept so that the run after a dry run or an interrupted write scores nothing again."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from kbc import fingerprints, storage
+from kbc.records import Proposal, Proposed, RelationOutcome
+
+
+def recalled(folder: Path, request: str, propose: Callable[[], Proposed]) -> Proposed:
+    """`request` stands for all that the result depends on, but for the models in `folder`."""
+    path = folder / "proposals.json"
+
+    def key() -> str:
+        return fingerprints.of_values(request, sorted(file.stat().st_mtime_ns for file in folder.glob("*.npz")))
+
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        stored_key, checksum = file.readline().decode().split()
+        if stored_key == key() and fingerprints.of_values(text := file.read().decode()) == checksum:
+            return _restored(text)
+    result = propose()
+    text = json.dumps(result, default=vars, ensure_ascii=False)
+    with suppress(OSError), storage.replacing(path) as copy:
+        copy.write(f"{key()} {fingerprints.of_values(text)}\n{text}".encode())
+    return result
+
+
+def _restored(text: str) -> Proposed:
+    stored = json.loads(text)
+    proposals, guesses = ([Proposal(**row) for row in stored[name]] for name in ("proposals", "guesses"))
+    return Proposed(proposals, [RelationOutcome(**row) for row in stored["relations"]], guesses, stored["calibrated"])

@@ -1,0 +1,140 @@
+"""Every command on a graph with labels of its own, on Neo4j 5.26 and on a 2026 server."""
+
+import random
+import shlex
+import zipfile
+
+import pytest
+from graphs import snapshot, write_proposals
+from modern_server import modern_server
+
+from kbc import KbcError, KnowledgeBase
+from kbc.graph.reading import read_facts
+
+QUICK = ["--epochs", 2]
+HOMELESS = {5, 40, 45, 75, 105, *random.Random(1).sample(range(150), 25)}
+
+
+@pytest.fixture(scope="module")
+def modern(tmp_path_factory):
+    with modern_server(tmp_path_factory.mktemp("modern")) as address:
+        yield address
+
+
+@pytest.fixture(params=["5.26", "2026"])
+def theirs(request, monkeypatch):
+    if request.param == "2026":
+        monkeypatch.setenv("NEO4J_URI", request.getfixturevalue("modern"))
+    with KnowledgeBase() as base:
+        base.graph.write("MATCH (n) DETACH DELETE n")
+        assert base.query("CALL dbms.components() YIELD versions RETURN versions[0] AS v")[0]["v"].startswith(
+            request.param
+        )
+        yield base
+
+
+def build_studio(base):
+    """People act in films that are shot where they live. Ids repeat between people and films, and some homes lack."""
+    rng = random.Random(0)
+    people = [{"id": i, "city": i % 6, "films": rng.sample(range(i % 6, 36, 6), 3)} for i in range(150)]
+    base.graph.write(
+        """FOREACH (i IN range(0, 5) | CREATE (:City {id: 'c' + i, name: 'Town ' + i}))
+        WITH 1 AS once UNWIND range(0, 35) AS i MATCH (c:City {id: 'c' + i % 6})
+        CREATE (:Film {id: i, title: 'Picture ' + i})-[:SHOT_IN]->(c)"""
+    )
+    base.graph.write(
+        """UNWIND $people AS row MATCH (c:City {id: 'c' + row.city})
+        CREATE (p:Person {id: row.id, name: 'Player ' + row.id, born: date('1970-01-01')})
+        FOREACH (_ IN CASE WHEN NOT row.id IN $homeless THEN [1] ELSE [] END | CREATE (p)-[:LIVES_IN {since: 1}]->(c))
+        WITH p, row UNWIND row.films AS film MATCH (f:Film {id: film}) CREATE (p)-[:ACTED_IN]->(f)""",
+        people=people,
+        homeless=list(HOMELESS),
+    )
+
+
+def schema(base):
+    rows = base.query("SHOW INDEXES YIELD labelsOrTypes RETURN labelsOrTypes AS labels")
+    return {label for row in rows for label in row["labels"] or []}
+
+
+def test_every_command_works_in_place_and_undo_leaves_no_trace(theirs, kbc, tmp_path, tsv):
+    build_studio(theirs)
+    before, indexed = snapshot(theirs), schema(theirs)
+    assert "kbc adopt" in kbc("propose", fails=True)
+    kbc(*shlex.split(kbc("status", "--json")["next"])[1:])
+    status = kbc("status", "--json")
+    assert (status["entities"], status["facts"]) == (192, 36 + 450 + 150 - len(HOMELESS))
+
+    proposals = kbc("propose", "-r", "LIVES_IN", *QUICK, "--json")["proposals"]
+    homeless = {(f"Person:{i}" if i < 36 else str(i), f"c{i % 6}") for i in HOMELESS}
+    assert {(p["head"], p["tail"]) for p in proposals} == homeless
+    assert "Town" in proposals[0]["reason"]
+    kbc("propose", "--min-confidence", 0, *QUICK)
+    joined = "MATCH (h)-[p:PROPOSED]->(t) RETURN DISTINCT labels(h)[0] + ' ' + p.relation + ' ' + labels(t)[0] AS x"
+    assert {row["x"] for row in theirs.query(joined)} <= {
+        "Person LIVES_IN City",
+        "Person ACTED_IN Film",
+        "Film SHOT_IN City",
+    }
+    kbc("propose", *QUICK)
+
+    (answer,) = kbc("predict", "Player 5", "LIVES_IN", "--top", 1, *QUICK, "--json")[0]["answers"]
+    assert (answer["entity"], answer["name"]) == ("c5", "Town 5")
+    assert "Film:5, Person:5" in kbc("predict", "5", "LIVES_IN", *QUICK, fails=True)
+    assert "never leads from a Person to a Film" in kbc("explain", "40", "LIVES_IN", "Picture 3", *QUICK)
+    assert kbc("audit", *QUICK, "--json")["suspects"] == []
+
+    kbc("accept", "Person:5", "LIVES_IN", "c5")
+    kbc("reject", "40", "LIVES_IN", "c4")
+    kbc("browse", "--favourites", tmp_path / "queries.zip", "--json")
+    assert kbc("induce", "--json")["concepts"] >= 2
+    assert "Player" in kbc("concepts")
+    with zipfile.ZipFile(tmp_path / "queries.zip") as queries:
+        for name in queries.namelist():
+            head = 45 if "accept" in name else 75 if "reject" in name else 105
+            assert theirs.graph.write(queries.read(name).decode(), head=str(head), relation="LIVES_IN", tail="c3"), name
+    lives = theirs.query("MATCH (p:Person)-[:LIVES_IN {kbc_kind: 'accepted'}]->(:City) RETURN p.id AS id ORDER BY id")
+    assert [row["id"] for row in lives] == [5, 45]
+
+    kbc("export", tmp_path / "facts.csv")
+    assert kbc("import", tmp_path / "facts.csv", "--json")["added"] == 0
+    assert kbc("import", tsv([("50", "OWNS", "a dog"), ("Person:50", "OWNS", "a dog")]), "--json")["added"] == 1
+    assert theirs.query("MATCH (p:Person)-[:OWNS]->(:Entity) RETURN p.id AS id") == [{"id": 50}]
+    assert "Film:7 or Person:7" in kbc("import", tsv([("7", "OWNS", "a cat")]), fails=True)
+
+    with pytest.raises(KbcError, match="Later runs depend"):
+        theirs.undo(theirs.runs()[-1].id)
+    while theirs.runs():
+        theirs.undo()
+    assert snapshot(theirs) == before
+    assert schema(theirs) - indexed <= {"KbcRun", "Entity"}
+
+
+def test_missing_and_repeated_keys_are_refused_with_examples(theirs, kbc):
+    theirs.graph.write(
+        "CREATE (:Person {id: 1, name: 'Ann'})-[:KNOWS]->(:Person {name: 'Bo'}), (:Person {id: 2, name: 'Ann'})"
+    )
+    before = snapshot(theirs)
+    assert '"name": "Bo"' in kbc("adopt", "--label", "Person", "--key", "id", fails=True)
+    assert "the same name: Ann" in kbc("adopt", "--label", "Person", "--key", "name", fails=True)
+    assert "Choose from id, name" in kbc("adopt", "--label", "Person", "--key", "ID", fails=True)
+    assert "Person" in kbc("adopt", "--label", "person", "--key", "id", fails=True)
+    assert snapshot(theirs) == before
+
+    theirs.graph.write("MATCH (p:Person {name: 'Bo'}) SET p.id = 3")
+    assert theirs.adopt({"Person": "id"}).nodes == {"Person": 3}
+    theirs.graph.write("CREATE (:Person {id: '3'})")
+    assert "the same id: 3" in kbc("status", fails=True)
+
+
+def test_odd_labels_and_the_users_own_entity_and_concept_are_ordinary(theirs):
+    theirs.graph.write(
+        "CREATE (:`a``b {key}`:Extra {`k``{key}`: 'x'})-[:IS_A]->(c:Concept {key: 'y'})<-[:IS_A]-(:Entity {uri: 'z'})"
+    )
+    theirs.adopt({"a`b {key}": "k`{key}", "Concept": "key"})
+    assert theirs.status().facts == 1
+    theirs.adopt({"Entity": "uri"})
+    facts = read_facts(theirs.graph)
+    assert facts.decode(facts.triples) == [("x", "IS_A", "y"), ("z", "IS_A", "y")]
+    write_proposals(theirs, [("x", "IS_A", "z")], single_valued=False)
+    assert theirs.accept([("x", "IS_A", "z")]).decided == [("x", "IS_A", "z")]
