@@ -70,7 +70,7 @@ def plain_read(graph):
 
 
 def import_and_read(files):
-    """Each import starts on an empty graph. The first file also warms the server for the later ones."""
+    """Each import starts on an empty graph. One that is not timed warms the server first."""
     header("work", "facts", "kbc s", "command line s", "GB", "peer", "peer s", "ratio")
     with private_base() as base:
         graph = base.graph
@@ -81,11 +81,13 @@ def import_and_read(files):
             return measure()
 
         for file in files:
-            cli = afresh(partial(command, base, "import", file))
+            afresh(partial(base.import_files, file))
+
             peers = {"`UNWIND` + `MERGE`": afresh(partial(measured, partial(unwind_merge, graph, file)))}
             with load_csv(graph, file) as load:
                 peers["`LOAD CSV`"] = afresh(partial(measured, load))
-            ours = afresh(partial(measured, partial(base.import_files, file, split_lists=False)))
+            ours = afresh(partial(measured, partial(base.import_files, file)))
+            cli = afresh(partial(command, base, "import", file))
             facts, own = f"{ours.result.added:,}", (f"{ours.seconds:.1f}", f"{cli.seconds:.1f}", f"{cli.gigabytes:.1f}")
             for name, peer in peers.items():
                 row("import", facts, *own, name, f"{peer.seconds:.1f}", f"{peer.seconds / ours.seconds:.1f}")

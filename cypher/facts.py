@@ -4,6 +4,8 @@ from kbc.cypher.quoting import identifier
 
 RELATION_TYPES = "CALL db.relationshipTypes() YIELD relationshipType RETURN relationshipType"
 
+SERVER_VERSION = "CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN versions[0]"
+
 DATABASE_ID = "CALL db.info() YIELD id RETURN id"
 
 # Lists of integers cost the driver far less than a record for each edge.
@@ -21,10 +23,15 @@ RETURN type(f), f.kbc_run, collect(i), collect(id(t))
 """
 
 
-def create(relation: str) -> str:
-    """MERGE would lock and rescan hubs. One run writes at a time, and it has looked already."""
+def create(relation: str | None) -> str:
+    """MERGE would lock and rescan hubs; the one run that writes has looked already. None takes each edge's own type.
+
+    Heads and tails are positions in $ids. A node that has gone keeps its position, and fails the statement.
+    """
+    edge_type = "$($types[$relations[i]])" if relation is None else identifier(relation)
     return f"""
-    UNWIND range(0, size($heads) - 1) AS i
-    MATCH (h), (t) WHERE id(h) = $heads[i] AND id(t) = $tails[i]
-    CREATE (h)-[:{identifier(relation)} {{kbc_run: $run}}]->(t)
+    UNWIND $ids AS i OPTIONAL MATCH (n) WHERE id(n) = i
+    WITH collect([n]) AS nodes UNWIND range(0, size($heads) - 1) AS i
+    WITH i, nodes[$heads[i]][0] AS h, nodes[$tails[i]][0] AS t
+    CREATE (h)-[:{edge_type} {{kbc_run: $run}}]->(t)
     """

@@ -18,9 +18,11 @@ ADOPTIONS = "MATCH (r:KbcRun {command: 'adopt', state: 'done'}) RETURN r.setting
 
 LABELS = "CALL db.labels() YIELD label WHERE label <> 'KbcRun' RETURN label ORDER BY label"
 
+ENTITY_IDS = "MATCH (e:Entity) WHERE e.key IN $keys RETURN collect(e.key), collect(id(e))"
+
 CREATE = """
 UNWIND range(0, size($keys) - 1) AS i
-CREATE (e:Entity {key: $keys[i], name: $names[i], kbc_run: $run}) RETURN collect(id(e))
+CREATE (e:Entity {key: $keys[i], name: $names[i], kbc_run: $run})
 """
 
 # An entity that an earlier import knew only by its id.

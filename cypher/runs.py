@@ -19,9 +19,7 @@ NEWEST_FORMAT = "MATCH (r:KbcRun) RETURN max(toIntegerOrNull(r.format))"
 
 FINISH = "MATCH (r:KbcRun {id: $run}) SET r.state = 'done', r.summary = $summary"
 
-RELY_ON = (
-    "MATCH (r:KbcRun {id: $run}) SET r.relies_on = [o IN coalesce(r.relies_on, []) WHERE NOT o IN $others] + $others"
-)
+RELY_ON = "MATCH (r:KbcRun {id: $run}) SET r.relies_on = $others"
 
 # Only the lock's holder writes, so to it any other run that is still running has died.
 MARK_INTERRUPTED = "MATCH (r:KbcRun {state: 'running'}) SET r.state = 'interrupted'"

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from math import prod
 
 from kbc.errors import KbcError
@@ -39,9 +39,8 @@ def read_table(table: Table, source: Source) -> Part:
     if is_admin_header(sample[0][1]):
         return read_admin_table(table)
     layout = _given(table, sample, source.columns) if source.columns else _guessed(table, sample)
-    rows = (
-        (line, cells) for line, cells in _rows(table, source) if line >= layout.first_line and cells != layout.titles
-    )
+    rows: Iterator[Row] = dropwhile(lambda row: row[0] < layout.first_line, _rows(table, source))
+    rows = (row for row in rows if row[1] != layout.titles) if layout.titles else rows
     return _wide(table, layout, rows) if len(layout.columns) == 1 else _triples(table, layout, rows)
 
 
@@ -65,10 +64,12 @@ def _triples(table: Table, layout: Layout, rows: Iterator[Row]) -> Part:
             part.skipped.append(line)
             continue
         statement = line, cells[h], cells[r], cells[t]
-        bare = (
-            (line, unprotected(cells[h]), unprotected(cells[r], True), unprotected(cells[t])) if exported else statement
-        )
-        (part.as_typed if bare == statement else part.exact).append(bare)
+        if exported and statement != (
+            bare := (line, unprotected(cells[h]), unprotected(cells[r], True), unprotected(cells[t]))
+        ):
+            part.exact.append(bare)
+        else:
+            part.as_typed.append(statement)
     if len(part.skipped) > max(read := len(part.as_typed) + len(part.exact), 10):
         raise KbcError(
             f"{table.place}: only {read:,} of {read + len(part.skipped):,} rows hold head, relation, tail; "

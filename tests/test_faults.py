@@ -18,26 +18,26 @@ MODEL = ["--model", "ntn", "--epochs", "2"]
 
 # The command runs with tiny batches, and the fault strikes after its second write of edges.
 STRICKEN = """
-import os, signal, sys, psutil
+import os, signal, sys, time, psutil
 from kbc.commands import main
 from kbc.graph import importing, ontology, proposals
 from kbc.graph.connection import Connection
 
 importing.BATCH = ontology.BATCH = proposals.BATCH = 2
-fault, write, written = sys.argv.pop(1), Connection.write, []
+importing.WRITERS = 1
+fault, writing, written = sys.argv.pop(1), Connection.writing, []
 
-def failing(self, query, **parameters):
-    rows = write(self, query, **parameters)
-    written.extend([query] * ("]->" in query and "CREATE" in query))
+def failing(self, work):
+    queries = []
+    rows = writing(self, lambda run: work(lambda query, /, **values: queries.append(query) or run(query, **values)))
+    written.extend([queries] * any("]->" in query and "CREATE" in query for query in queries))
     if len(written) == 2:
         written.append("struck")
-        if fault.isdigit():
-            psutil.Process(int(fault)).kill()
-        else:
-            signal.raise_signal(getattr(signal, fault))
+        psutil.Process(int(fault)).kill() if fault.isdigit() else os.kill(os.getpid(), getattr(signal, fault))
+        time.sleep(0.5)
     return rows
 
-Connection.write = failing
+Connection.writing = failing
 main()
 """
 

@@ -1,5 +1,6 @@
 import threading
 
+import pytest
 from graphs import SAMPLE, SAMPLE_FILE, snapshot, stored_facts
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -33,7 +34,9 @@ def test_importing_twice_adds_nothing(kbc, base):
     assert kbc("status", "--json")["facts"] == len(SAMPLE)
 
 
-def test_any_name_survives_import_reading_and_export(kbc, base, tsv, tmp_path):
+@pytest.mark.parametrize("types_as_values", [False, True])
+def test_any_name_survives_import_reading_and_export(kbc, base, tsv, tmp_path, monkeypatch, types_as_values):
+    monkeypatch.setattr("kbc.graph.importing._types_can_be_values", lambda _: types_as_values)
     facts = sorted(
         [(f"x{name}", name, name) for name in AWKWARD] + [("a", "text", "长" * 9000), ("=1+1", "r", "\x1b[31m")]
     )

@@ -1,7 +1,6 @@
 """The command line: parse, call the API, print."""
 
 import io
-import logging
 import sys
 from contextlib import nullcontext
 
@@ -56,6 +55,4 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    # Every failure that the driver logs also reaches the user as an error.
-    logging.getLogger("neo4j").addHandler(logging.NullHandler())
     cli(prog_name="kbc")

@@ -1,5 +1,6 @@
 """A connection to one database, whose failures become messages that name the cause."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,6 +16,10 @@ from kbc.graph.server import USER, PrivateServer
 
 Row = list[Any]
 T = TypeVar("T")
+
+
+# Every failure that the driver logs is retried, or reaches the user as an error.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 class Run(Protocol):

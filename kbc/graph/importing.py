@@ -1,6 +1,10 @@
 """Write facts that the graph does not have yet."""
 
-from collections.abc import Iterator
+import os
+import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -15,25 +19,41 @@ from kbc.graph.connection import Connection, Run
 from kbc.graph.nodes import Directory
 from kbc.graph.runs import recorded, sole_writer
 
-BATCH = 50_000
+BATCH = 10_000
+LOOKED_UP = 100_000
+WRITERS = 4  # transactions at once. Half of the work is in the commit, which the next batch can overlap.
 # A database has 65,536 relationship types and never gets one back.
 MOST_RELATIONS = 20_000
 MOST_TYPES = 60_000
-COMMON = 30  # relations that are written together; each other one is written at once, as planning its statement is slow
+
+
+@dataclass(frozen=True)
+class _New:
+    rows: Array  # the facts that the graph lacks
+    known: Array  # for each entity, whether it has a node
+    makers: list[str]  # the runs that made the other facts
 
 
 def count_new(graph: Connection, facts: Facts) -> int:
     _check(graph, facts)
-    return sum(graph.reading(partial(_add, facts, rows, None)) for rows in _batches("Looking at the graph", facts))
+    return len(_compared(graph, facts).rows)
 
 
 def import_facts(graph: Connection, facts: Facts, sources: list[str]) -> tuple[str, int]:
     """The run's id and the number of facts added."""
     _check(graph, facts)
-    with sole_writer(graph, creates_entities=True), recorded(graph, "import", {"files": sources}) as run:
-        added = sum(graph.writing(partial(_add, facts, rows, run.id)) for rows in _batches("Writing facts", facts))
-        run.summary = f"{added:,} facts added"
-    return run.id, added
+    with sole_writer(graph, creates_entities=True):
+        new = _compared(graph, facts)
+        with recorded(graph, "import", {"files": sources}) as run:
+            graph.write(RELY_ON, run=run.id, others=new.makers)
+            renamed = new.known & [key != name for key, name in zip(facts.keys, facts.names, strict=True)]
+            for statement, chosen in ((nodes.NAME, renamed), (nodes.CREATE, ~new.known)):
+                write = partial(_write_entities, statement, facts, run.id)
+                _in_batches("Writing entities", graph, write, np.flatnonzero(chosen))
+            write = partial(_write_edges, facts, run.id, _types_can_be_values(graph))
+            _in_batches("Writing facts", graph, write, new.rows)
+            run.summary = f"{len(new.rows):,} facts added"
+    return run.id, len(new.rows)
 
 
 def _check(graph: Connection, facts: Facts) -> None:
@@ -44,57 +64,77 @@ def _check(graph: Connection, facts: Facts) -> None:
             f"{MOST_RELATIONS:,} at a time and {MOST_TYPES:,} in a graph. If the columns are in another order, "
             "add the header line head, relation, tail in that order."
         )
-    # A key that fits nodes of two labels is refused before anything is written.
-    graph.reading(lambda run: (directory := Directory(run)).adopted and directory.ids_of(facts.keys))
 
 
-def _batches(description: str, facts: Facts) -> Iterator[Array]:
-    """A subject's facts stay together, so that its node is looked up once."""
-    rank = np.argsort(np.argsort(-np.bincount(facts.triples[:, 1])))
-    rows = facts.triples[np.argsort(rank[facts.triples[:, 1]].clip(min=COMMON), kind="stable")]
-    with progress.stage(description, len(rows)) as advance:
-        for start in range(0, len(rows), BATCH):
-            yield rows[start : start + BATCH]
-            advance(min(BATCH, len(rows) - start))
+def _compared(graph: Connection, facts: Facts) -> _New:
+    """One transaction, so that node ids can be compared."""
+
+    def compare(run: Run) -> _New:
+        starts = progress.track("Looking for the entities", range(0, len(facts.keys), LOOKED_UP))
+        ids = np.concatenate([_ids(run, facts.keys[start : start + LOOKED_UP]) for start in starts])
+        entity_of, known, rows = positions(ids), ids >= 0, facts.triples
+        # Two keys may name one node, as 7 and Person:7 do.
+        first = np.where(known, entity_of(ids), np.arange(len(ids))).astype(np.int32)
+        rows = facts.distinct(np.column_stack([first[rows[:, 0]], rows[:, 1], first[rows[:, 2]]]))
+        row_of, lacking, makers = positions(facts.codes(rows)), np.ones(len(rows), bool), set()
+        asked = np.unique(ids[rows[known[rows[:, 0]] & known[rows[:, 2]], 0]]).tolist()
+        for start in progress.track("Looking for the facts", range(0, len(asked), LOOKED_UP)):
+            for relation, maker, heads, tails in run(cypher.READ_WITH_RUNS, ids=asked[start : start + LOOKED_UP]):
+                number = np.full(len(heads), facts.relation_ids.get(relation, -1))
+                stored = np.column_stack([entity_of(np.array(heads)), number, entity_of(np.array(tails))])
+                found = row_of(facts.codes(stored[(stored >= 0).all(axis=1)]))
+                lacking[found[found >= 0]] = False
+                if isinstance(maker, str) and (found >= 0).any():
+                    makers.add(maker)
+        return _New(rows[lacking], known, sorted(makers))
+
+    return graph.reading(compare)
 
 
-def _add(facts: Facts, rows: Array, run_id: str | None, run: Run) -> int:
-    """One transaction. Returns how many of the rows are new; without a `run_id`, they are only counted."""
-    entities, ends = np.unique(rows[:, [0, 2]], return_inverse=True)
+def _ids(run: Run, keys: list[str]) -> Array:
+    """-1 where there is no node."""
+    found = Directory(run).ids_of(keys)
+    return np.array([found.get(key, -1) for key in keys], np.int64)
+
+
+def _in_batches(description: str, graph: Connection, write: Callable[[Array, Run], None], items: Array) -> None:
+    batches = [partial(write, items[start : start + BATCH]) for start in range(0, len(items), BATCH)]
+    pool = ThreadPoolExecutor(min(WRITERS, os.cpu_count() or 1))
+    try:
+        with progress.stage(description, len(batches)) as advance:
+            for _ in pool.map(graph.writing, batches):
+                advance(1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _write_entities(statement: str, facts: Facts, run_id: str, entities: Array, run: Run) -> None:
     batch = facts.only(entities, rows=False)
-    found = Directory(run).ids_of(batch.keys)
-    ids = np.array([found.get(key, -1) for key in batch.keys])
-    rows, makers = _without_stored(run, batch, np.column_stack([ends[:, 0], rows[:, 1], ends[:, 1]]), ids)
-    if run_id is None:
-        return len(rows)
-    run(RELY_ON, run=run_id, others=makers)
-    named = (ids >= 0) & [key != name for key, name in zip(batch.keys, batch.names, strict=True)]
-    run(nodes.NAME, run=run_id, **_described(batch, named))
-    ((ids[ids < 0],),) = run(nodes.CREATE, run=run_id, **_described(batch, ids < 0))
-    for group in split_by_relation(rows):
-        heads, tails = ids[group[:, 0]].tolist(), ids[group[:, 2]].tolist()
-        run(cypher.create(facts.relations[group[0, 1]]), run=run_id, heads=heads, tails=tails)
-    return len(rows)
+    run(statement, keys=batch.keys, names=batch.names, run=run_id)
 
 
-def _without_stored(run: Run, batch: Facts, rows: Array, ids: Array) -> tuple[Array, list[str]]:
-    """The rows that the graph lacks, and the runs that made the others."""
-    position = positions(ids)
-    # Two keys may name one node, as 7 and Person:7 do.
-    first = np.where(ids >= 0, position(ids), np.arange(len(ids)))
-    rows = batch.distinct(np.column_stack([first[rows[:, 0]], rows[:, 1], first[rows[:, 2]]]))
-    asked = np.unique(ids[rows[(ids[rows[:, 0]] >= 0) & (ids[rows[:, 2]] >= 0), 0]])
-    row_of, new, makers = positions(batch.codes(rows)), np.ones(len(rows), bool), set()
-    for relation, maker, heads, tails in run(cypher.READ_WITH_RUNS, ids=asked.tolist()):
-        number = np.full(len(heads), batch.relation_ids.get(relation, -1))
-        stored = np.column_stack([position(np.array(heads)), number, position(np.array(tails))])
-        repeated = row_of(batch.codes(stored[(stored >= 0).all(axis=1)]))
-        new[repeated[repeated >= 0]] = False
-        if isinstance(maker, str) and (repeated >= 0).any():
-            makers.add(maker)
-    return rows[new], sorted(makers)
+def _types_can_be_values(graph: Connection) -> bool:
+    """A statement for each type costs 10 ms to plan. Types as values went wrong in early releases (Neo4j issue 13597),
+    so they are used from the releases on that kbc is tested with."""
+    version = tuple(map(int, re.findall(r"\d+", graph.read(cypher.SERVER_VERSION)[0][0])))
+    return (5, 26, 30) <= version < (6,) or version >= (2026, 8)
 
 
-def _described(batch: Facts, chosen: Array) -> dict[str, list[str]]:
-    rows = np.flatnonzero(chosen).tolist()
-    return {"keys": [batch.keys[i] for i in rows], "names": [batch.names[i] for i in rows]}
+def _write_edges(facts: Facts, run_id: str, types_as_values: bool, rows: Array, run: Run) -> None:
+    entities, ends = np.unique(rows[:, [0, 2]], return_inverse=True)
+    keys = facts.only(entities, rows=False).keys
+    if (ids := _ids(run, keys)).min() < 0:
+        raise KbcError(f"Someone deleted {keys[ids.argmin()]} during the import. Run the command again.")
+    edges = np.column_stack([ends[:, 0], rows[:, 1], ends[:, 1]])
+    for group in [edges] if types_as_values else split_by_relation(edges):
+        heads, relations, tails = group.T.tolist()
+        statement = cypher.create(None if types_as_values else facts.relations[relations[0]])
+        run(
+            statement,
+            run=run_id,
+            ids=ids.tolist(),
+            heads=heads,
+            relations=relations,
+            tails=tails,
+            types=facts.relations,
+        )

@@ -46,8 +46,7 @@ class Directory:
     def ids_of(self, keys: Collection[str]) -> dict[str, int]:
         """Keys that no node has are left out."""
         if not self.adopted:
-            found = self._find(cypher.WITH_KEYS, values=list(keys))
-            return dict(zip(found.keys, found.ids, strict=True))
+            return dict(zip(*self.run(cypher.ENTITY_IDS, keys=list(keys))[0], strict=True))
         prefixes = [f"{label.label}:" for label in self.labels]
         found = self._with_values({*keys, *(key.removeprefix(prefix) for key in keys for prefix in prefixes)})
         ids = {found.qualified(row): id_ for row, id_ in enumerate(found.ids)}
