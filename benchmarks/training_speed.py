@@ -1,7 +1,6 @@
 """Training, beside PyKEEN and beside the machine's limit."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 import pykeen_peer
@@ -77,8 +76,5 @@ def race(folder, seconds):
     header(folder.name, "seconds", "test MRR")
     for spent, mrr in curve:
         row("PyKEEN", round(spent), mrr)
-    for epochs in (2, 4, 8, 16):
-        spent, mrr = _fit_and_rank(split, replace(Settings(model="complex"), epochs=epochs))
-        row(f"`--model complex --epochs {epochs}`", round(spent), mrr)
-        if mrr >= max(reached for _, reached in curve):
-            break
+    spent, mrr = _fit_and_rank(split, Settings(quick=True))
+    row("kbc `--quick`", round(spent), mrr)

@@ -237,17 +237,17 @@ class KnowledgeBase:
         overwrite: bool = False,
         settings: Settings = DEFAULTS,
     ) -> Evaluation:
-        """On a benchmark folder, which needs no server, or else on a split of the graph."""
+        """On a benchmark folder, which needs no server, or else on a split of the graph or its first part."""
         from kbc.evaluation.splits import Split
         from kbc.loaders.benchmark import read_benchmark
 
         if plot and storage.check_new(Path(plot), overwrite).suffix.lower() != ".svg":
             raise KbcError(f"Plots are SVG, whose text shows in any script. Name the file {Path(plot).stem}.svg.")
-        split = (
-            Split.of_benchmark(read_benchmark(Path(data)))
-            if data
-            else Split.of_graph(reading.read_facts(self.graph), settings.seed)
-        )
+        if data:
+            split = Split.of_benchmark(read_benchmark(Path(data)))
+        else:
+            completer = self._completer(*self._read(), settings)
+            split, settings = Split.of_graph(completer.parts.part(0), settings.seed), completer.settings
         from kbc.evaluation.measure import evaluate
 
         evaluation = evaluate(split, settings)

@@ -21,6 +21,7 @@ class Label:
 class Adopted:
     labels: list[Label]  # with those adopted earlier
     nodes: dict[str, int]  # of each label
+    more: str | None  # the command that would adopt the remaining labels
     run: str
 
 

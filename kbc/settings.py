@@ -24,6 +24,7 @@ class Settings:
     epochs: int | None = None  # None adapts to the graph's size
     seed: int = 0
     device: str | None = None  # None is CUDA where there is one
+    quick: bool = False  # fit in a fraction of the time, for fewer proposals
 
     def __post_init__(self) -> None:
         for option, choices in CHOICES.items():

@@ -42,6 +42,14 @@ def test_stated_precision_is_observed(thinned_taxonomy):
     assert all(p.confidence >= p.threshold >= 0.5 for p in proposals)
 
 
+def test_a_quick_fit_still_states_its_precision_truly():
+    truth, kept = taxonomy(species=2500, kept=0.8)
+    proposals = proposed(fit(kept, Settings(quick=True))).proposals
+    stated, observed = stated_and_observed(proposals, truth)
+    assert len(proposals) > 1000
+    assert stated == pytest.approx(observed, abs=0.05)
+
+
 def test_a_stricter_target_writes_fewer(thinned_taxonomy):
     assert len(proposed(thinned_taxonomy[1], 0.99).proposals) < len(proposed(thinned_taxonomy[1], 0.8).proposals)
 

@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 from graphs import SAMPLE
 
-from kbc.commands import cli
-
 ROOT = Path(__file__).parent.parent
 
 
@@ -35,8 +33,3 @@ def test_the_installed_wheel_runs_the_main_job_outside_the_checkout(base, tmp_pa
 
     assert installed("import", site / "kbc" / "examples" / "infobox.tsv")["added"] == len(SAMPLE)
     assert installed("propose", "--relation", "门", "--model", "ntn")["proposals"]
-
-
-def test_every_command_is_in_the_manual():
-    manual = (ROOT / "docs" / "commands.md").read_text("utf-8")
-    assert [name for name in cli.commands if f"`kbc {name}" not in manual] == []

@@ -8,7 +8,8 @@ import click
 
 from kbc import progress, team
 from kbc.commands import asking, concepts, data, deciding, learning, server
-from kbc.commands.output import printable, progress_display
+from kbc.commands.output import printable
+from kbc.commands.progress_display import progress_display
 from kbc.errors import KbcError
 
 
@@ -19,6 +20,11 @@ class _Commands(click.Group):
                 return super().invoke(ctx)
         except KbcError as error:
             raise click.ClickException(printable(str(error))) from error
+        except MemoryError as error:
+            raise click.ClickException("Out of memory. Close other programs, and run the command again.") from error
+        except KeyboardInterrupt:
+            click.echo("\nStopped. Run the command again to carry on.", err=True)
+            ctx.exit(130)
         except BrokenPipeError:
             raise
         except OSError as error:
@@ -38,6 +44,8 @@ def cli(demo: bool) -> None:
     kbc import infobox.tsv
     kbc propose --relation 门
     kbc browse
+
+    For a graph that is already in Neo4j, start with `kbc status`.
 
     kbc uses the server that NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE name. Without them it
     starts a private one.

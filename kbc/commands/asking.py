@@ -71,6 +71,7 @@ def explain(head: str, relation: str, tail: str, settings: Settings, as_json: bo
         say(f"The best other answer is {result.rival.name}, at {result.rival.confidence:.3f}.")
     for text in result.against:
         say(f"Against: {text}")
+    next_step(f"kbc predict {shlex.join([head, relation])}", "for the other answers")
 
 
 @click.command()
@@ -93,6 +94,8 @@ def audit(top: int, settings: Settings, as_json: bool) -> None:
     if result.spellings:
         say("Values that are probably one thing:")
         table(["relation", "variant", "usual"], [(s.relation, s.variant, s.usual) for s in result.spellings])
+    worst = next(iter(result.suspects), None)
+    next_step(f"kbc explain {shlex.join([worst.head, worst.relation, worst.tail])}" if worst else "kbc propose")
 
 
 COMMANDS = [predict, explain, audit]

@@ -56,7 +56,8 @@ def induce(
         return print_json(result)
     _show_tree(result.hierarchy, None, 20)
     if dry_run:
-        return say(f"Dry run: {result.concepts:,} concepts were not written.")
+        say(f"Dry run: {result.concepts:,} concepts were not written.")
+        return next_step("kbc induce", "with the same options, but for --dry-run")
     counts = f"{result.concepts:,} concepts and {result.attributes:,} attributes"
     say(f"Wrote {counts} to {options.place(base)} (run {result.run}).")
     next_step("kbc concepts")
@@ -75,7 +76,8 @@ def concepts(name: str | None, top: int | None, as_json: bool) -> None:
     if as_json:
         return print_json(hierarchy.whole(name) if name else hierarchy)
     if name:
-        return _show_concept(hierarchy, hierarchy.whole(name), top or 20)
+        _show_concept(hierarchy, hierarchy.whole(name), top or 20)
+        return next_step("kbc export ontology.ttl --what ontology")
     _show_tree(hierarchy, None, top or 120)
     next_step(f"kbc concepts {shlex.quote(hierarchy.concepts[0].name)}")
 

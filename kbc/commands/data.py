@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from kbc.commands import options
-from kbc.commands.output import next_step, print_json, say, table
+from kbc.commands.output import as_invoked, next_step, print_json, say, table
 from kbc.loaders.formats import FORMATS
 
 SHOWN_RELATIONS = 30
@@ -57,8 +57,7 @@ def import_(
         f"{'Would add' if dry_run else 'Added'} {result.added:,} facts to {options.place(base)}; "
         f"{result.already_present:,} already present, {result.skipped:,} skipped."
     )
-    if not dry_run:
-        next_step("kbc propose")
+    next_step("kbc import FILE", "without --dry-run") if dry_run else next_step("kbc propose")
 
 
 @click.command()
@@ -79,6 +78,8 @@ def adopt(labels: tuple[str, ...], keys: tuple[str, ...], names: tuple[str, ...]
         return print_json(result)
     table(["label", "key", "name", "nodes"], [(a.label, a.key, a.name, result.nodes[a.label]) for a in result.labels])
     say(f"kbc now works on these labels in {options.place(base)} (run {result.run}).")
+    if result.more:
+        say(f"It ignores the other labels' nodes, and edges to them. To add them: {as_invoked(result.more)}")
     next_step("kbc status")
 
 
@@ -119,6 +120,7 @@ def query(cypher: str, as_json: bool) -> None:
     if rows:
         table(list(rows[0]), [[str(value) for value in row.values()] for row in rows])
     say(f"{len(rows):,} rows.")
+    next_step("kbc browse", "to see results as a graph")
 
 
 @click.command()
@@ -137,6 +139,8 @@ def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
     say(f"Wrote {rows:,} {'edges of the ontology' if what == 'ontology' else what} to {file}.")
     if what == "proposals":
         next_step(f"kbc accept --file {shlex.quote(str(file))}", "after deleting the rows that you do not want")
+    else:
+        next_step("kbc status")
 
 
 COMMANDS = [import_, adopt, status, query, export]

@@ -46,6 +46,8 @@ def _decision(verb: str, help_text: str) -> click.Command:
             say(f"Skipped {len(result.skipped):,}. For one, {' '.join(result.skipped[0])} {cause}.")
         if result.run:
             next_step("kbc propose", f"or {as_invoked('kbc undo')} {result.run} to take this back")
+        else:
+            next_step("kbc status")
 
     return command
 
@@ -94,7 +96,10 @@ def undo(run: str | None, yes: bool, as_json: bool) -> None:
     if not yes:
         click.confirm("Go on? (--yes skips this question)", abort=True, err=True)
     result = base.undo(plan.run)
-    print_json(result) if as_json else say("Undone.")
+    if as_json:
+        return print_json(result)
+    say("Undone.")
+    next_step("kbc runs")
 
 
 COMMANDS = [review, accept, reject, runs, undo]

@@ -102,17 +102,20 @@ def _show_proposed(base: "KnowledgeBase", result: Proposed, relations: tuple[str
             word
             for name, value in vars(settings).items()
             if value != getattr(Settings, name)
-            for word in (f"--{name}", str(value))
+            for word in ([f"--{name}"] if value is True else [f"--{name}", str(value)])
         ]
         least = math.floor(100 * result.guesses[-1].confidence) / 100
         say(f"To write them anyway: {as_invoked('kbc propose')} {shlex.join(words)} --min-confidence {least}")
     if result.run is None:
         say(f"Dry run: {len(result.proposals):,} proposals were not written.")
+        next_step("kbc propose", "with the same options, but for --dry-run")
         return
     say(f"Wrote {len(result.proposals):,} proposals to {options.place(base)} (run {result.run}).")
     if result.proposals:
         say(f"Browser: {base.browse(*relations)}")
         next_step("kbc browse", f"to log in and look; or {as_invoked('kbc review')} to decide")
+    else:
+        next_step("kbc status", "to see which relations have gaps")
 
 
 @click.command()
@@ -175,6 +178,7 @@ def evaluate(data: Path | None, plot: Path | None, overwrite: bool, settings: Se
     say("baseline: always the most frequent values. hard: accuracy against other values of the same relation.")
     _show_coverage(result.vector_coverage)
     say(f"Measured {result.model} in {result.seconds} s." + (f" The plot is in {plot}." if plot else ""))
+    next_step("kbc propose" if data is None else "kbc import FILE")
 
 
 @click.command()

@@ -40,6 +40,7 @@ _SETTINGS = {
     "activation": _choice("activation", "Of NTN and the single-layer model."),
     "optimiser": _choice("optimiser", "lbfgs is the NTN paper's, and slower."),
     "epochs": click.option("--epochs", type=click.IntRange(1), help="By default, chosen from the data's size."),
+    "quick": click.option("--quick", is_flag=True, help="Fit in a fraction of the time, for fewer proposals."),
     "seed": click.option("--seed", type=int, default=0, show_default=True),
     "device": click.option("--device", help="cpu, cuda, cuda:1 ...; by default CUDA where there is one."),
 }

@@ -4,19 +4,15 @@ import dataclasses
 import json
 import re
 import sys
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 
 import click
 from rich import box
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
 from kbc.commands.options import on_demo
-from kbc.progress import Advance, Listener
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -70,39 +66,3 @@ def print_json(value: object) -> None:
         return str(item)
 
     click.echo(json.dumps(value, default=plain, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf")))
-
-
-def progress_display() -> Listener:
-    """Bars on a terminal; elsewhere one line for each stage that proves slow."""
-    console = Console(stderr=True)
-    columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TimeElapsedColumn(),
-    )
-    bars = Progress(*columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal)
-
-    @contextmanager
-    def listener(description: str, total: int | None) -> Iterator[Advance]:
-        task, outermost = bars.add_task(description, total=total, visible=False), len(bars.tasks) == 1
-
-        def appear() -> None:
-            if console.is_terminal:
-                bars.update(task, visible=True)
-                bars.start()
-            elif outermost:
-                console.print(Text(f"{description}..."))
-
-        timer = threading.Timer(0.5, appear)
-        timer.start()
-        try:
-            yield lambda steps: bars.advance(task, steps)
-        finally:
-            timer.cancel()
-            timer.join()
-            bars.remove_task(task)
-            if outermost and bars.live.is_started:
-                bars.stop()
-
-    return listener

@@ -19,7 +19,7 @@ from kbc.commands.output import next_step, print_json, say
 @click.option(
     "--favourites",
     type=options.FILE,
-    help="Also write the saved queries to this .zip file, to drop on Browser.",
+    help="Where to write the .zip file of saved queries.",
 )
 @options.overwrite
 @options.as_json
@@ -30,16 +30,14 @@ def browse(relations: tuple[str, ...], favourites: Path | None, overwrite: bool,
     """
     base = options.knowledge_base()
     queries, style = base.browser_setup()
-    if favourites:
-        with (
-            storage.replacing(storage.check_new(favourites, overwrite)) as file,
-            zipfile.ZipFile(file, "w") as archive,
-        ):
-            for name, text in queries.items():
-                archive.writestr(f"kbc/{name}", text)
+    favourites = storage.check_new(favourites, overwrite) if favourites else base.home / "kbc-queries.zip"
+    with storage.replacing(favourites) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, text in queries.items():
+            archive.writestr(f"kbc/{name}", text)
     url, password = base.browse(*relations), base.server.password if base.private else None
     if as_json:
-        return print_json({"url": url, "user": "neo4j" if base.private else None, "password": password})
+        user = "neo4j" if base.private else None
+        return print_json({"url": url, "user": user, "password": password, "favourites": favourites})
     say(url)
     if base.private:
         say(f"Log in as neo4j with the password {password}, then run the query in the editor.")
@@ -47,6 +45,8 @@ def browse(relations: tuple[str, ...], favourites: Path | None, overwrite: bool,
         say("Log in as you do with NEO4J_USERNAME. If Browser is not on port 7474, change the link.")
         say("To colour and caption proposals, run this in Browser once (it replaces your style there):")
         say(f":style {json.dumps(style)}")
+    say(f"To get kbc's queries as favourites, drop this file on Browser's window: {favourites}")
+    next_step("kbc review")
     # Without a desktop, webbrowser would start a text browser in this terminal.
     if sys.stdout.isatty() and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):
         webbrowser.open(url)
@@ -68,8 +68,7 @@ def server(action: str, as_json: bool) -> None:
     say(f"The private Neo4j is {state}. Its store is {result.store}.")
     if not base.private:
         say("NEO4J_URI is set, so other commands use that server instead.")
-    elif result.running:
-        next_step("kbc status")
+    next_step("kbc status")
 
 
 COMMANDS = [browse, server]

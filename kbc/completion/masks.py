@@ -33,10 +33,10 @@ class Mask:
     rate: float  # facts hidden at random for each one left
 
 
-def draw_masks(index: Index, rounds: int, rng: np.random.Generator) -> list[Mask]:
+def draw_masks(index: Index, rounds: int, rng: np.random.Generator, effort: float = 1) -> list[Mask]:
     """Rounds take different facts, values and subjects until all have had a turn."""
     facts, triples = index.facts, index.triples
-    scale = min(1.0, MOST_HIDDEN / ((AT_RANDOM + THINNED + ABSENT) * len(triples)))
+    scale = min(1.0, effort * MOST_HIDDEN / ((AT_RANDOM + THINNED + ABSENT) * len(triples)))
     eligible = ~facts.among(triples, facts.reviewed)
     thinner = _Thinner(index, rng)
     fact_lots, value_lots = rng.random(len(triples)), _value_lots(index, rng)

@@ -16,6 +16,7 @@ from kbc.threads import in_threads
 MOST_ROUNDS = 8
 FACTS_FITTED = 200_000  # over all rounds, which bounds their cost
 CONTROLS = 6000
+QUICK = 0.15  # of the usual number of rounds and questions
 
 
 @dataclass(frozen=True)
@@ -45,15 +46,16 @@ def questions_of(edges: Array) -> tuple[Array, Array]:
 def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Panel, Practice]:
     """Embeddings cannot forget, so each masked graph gets new witnesses. The last then learn the rest."""
     index, rng = Index(facts), np.random.default_rng(settings.seed)
-    budget = FACTS_FITTED if settings.model == "ensemble" else FACTS_FITTED // 2  # a lone model trains longer
+    effort, thorough = QUICK if settings.quick else 1, settings.model == "ensemble" and not settings.quick
+    budget = effort * FACTS_FITTED / (1 if settings.model == "ensemble" else 2)  # a lone model trains longer
     rounds = int(np.clip(budget // len(facts.triples), 1, MOST_ROUNDS))
-    # A lone model has no combiner to teach, so the caller's questions are enough.
-    masks = draw_masks(index, rounds, rng) if given is None or settings.model == "ensemble" else []
+    # A lone model has no combiner to teach, and a quick one little time, so the caller's questions are enough.
+    masks = draw_masks(index, rounds, rng, effort) if given is None or thorough else []
 
     def on_masked_graph(round_: int) -> tuple[Practice, dict[str, Memory]]:
         mask, own_rng = masks[round_], np.random.default_rng([settings.seed, round_])
         masked = Panel(index.showing(facts.triples[~mask.hidden]), settings).learn()
-        asked = ask_about(masked, facts.triples[mask.hidden], mask, CONTROLS // len(masks), own_rng)
+        asked = ask_about(masked, facts.triples[mask.hidden], mask, int(effort * CONTROLS / len(masks)), own_rng)
         return asked, masked.memories if mask is masks[-1] else {}
 
     done = in_threads("Fitting on masked graphs", on_masked_graph, range(len(masks)))

@@ -70,7 +70,7 @@ class EmbeddingWitness(Witness):
         if fresh is not None and not len(fresh):
             return
         epochs, dimension = self.schedule()
-        epochs = self.settings.epochs or epochs
+        epochs = self.settings.epochs or -(-epochs // (4 if self.settings.quick else 1))
         if fresh is not None:
             epochs, fresh = -(-epochs // 4), self._renumbered(self.index.facts.both_ways(fresh))
         self.embedding.fit(self._renumbered(self.index.edges), epochs, dimension, fresh)

@@ -34,7 +34,7 @@ def adopt(graph: Connection, keys: Mapping[str, str], names: Mapping[str, str]) 
     settings = {"labels": [asdict(label) for label in labels if label.label in keys]}
     with sole_writer(graph), recorded(graph, "adopt", settings) as run:
         run.summary = some(list(keys))
-    return Adopted(labels, counts, run.id)
+    return Adopted(labels, counts, suggestion(graph), run.id)
 
 
 def suggestion(graph: Connection) -> str | None:

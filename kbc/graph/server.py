@@ -5,6 +5,7 @@ import os
 import secrets
 import socket
 import subprocess
+import sys
 import time
 import warnings
 from contextlib import suppress
@@ -99,6 +100,8 @@ class PrivateServer:
             with storage.replacing(self.folder / "conf" / "neo4j.conf") as file:
                 file.write(configuration(state.bolt, state.http).encode())
             environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
+            if sys.platform == "linux" and sys.getfilesystemencoding() == "utf-8":
+                environment["LC_ALL"] = "C.UTF-8"  # in the C locale, Java cannot open a folder with a Chinese name
             if not (self.folder / "data" / "databases" / "system").exists():
                 self._set_password(jars, state.password, environment)
             command = [*java(jars, "org.neo4j.server.CommunityEntryPoint"), self._marker]

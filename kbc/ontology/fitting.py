@@ -14,11 +14,10 @@ from kbc.ontology.likelihood import Likelihood, offsets_of
 from kbc.ontology.rules import KINDS, Ontology
 from kbc.threads import on_one_core
 
-# Each kind's share of λ1. A membership is cheap, so that weights near 1 mean "is one" and γ carries the scale.
+# Each kind's share of λ1. An entity's membership is cheap, so that a weight near 1 means "is one".
 L1_SHARES = {"members": 0.25, "parents": 1.0, "holds": 1.0, "composites": 1.0, "cues": 0.01}
 OWN_SHARE = 0.6  # for a γ on nouns' own concepts, which recalls what was seen and generalises nothing
 L2 = {"members": 0.01, "parents": 0.01, "holds": 2.0, "composites": 4.0, "cues": 0.01}
-HIGHEST_CUE = 8.0
 # Unbounded, α would grow so that β and γ could shrink and escape the L1 penalty.
 HIGHEST, HIGHEST_STATED_CUE, LOWEST_STATED = 8.0, 30.0, 1.0
 PROBES = 6
@@ -39,7 +38,7 @@ def fit(ontology: Ontology, corpus: Corpus, l1: float, iterations: int) -> Ontol
         )
     lowest, highest = (
         LOWEST_STATED * stated,
-        np.where(is_cue, np.where(stated, HIGHEST_STATED_CUE, HIGHEST_CUE), HIGHEST),
+        np.where(is_cue & stated, HIGHEST_STATED_CUE, HIGHEST),
     )
     weights = np.concatenate([part.weights for part in parts])
     start = np.where(is_cue, weights, 2 * np.arctanh(weights.clip(max=0.9999))).clip(lowest, highest)

@@ -1,0 +1,67 @@
+"""The Python API with the caller's own driver and data."""
+
+import runpy
+from importlib.resources import files
+
+import neo4j
+import pandas
+import pytest
+from graphs import snapshot, stored_facts, taxonomy
+
+from kbc import KbcError, KnowledgeBase, Settings
+from kbc.completion.completer import Completer
+
+FACTS = [("云南松", "科", "松科"), ("云南松", "高", "30"), ("银杏", "科", "银杏科")]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        iter(FACTS),
+        pandas.DataFrame(FACTS),
+        pandas.DataFrame(FACTS, columns=["subject", "predicate", "object"]).iloc[:, ::-1],
+        pandas.DataFrame({"name": ["云南松", "银杏"], "科": ["松科", "银杏科"], "高": [30, None]}),
+        pandas.DataFrame({"名称": ["云南松", "银杏"], "科": ["松科", "银杏科"], "高": [30, pandas.NA]}).set_index(
+            "名称"
+        ),
+    ],
+)
+def test_triples_and_frames_import_through_the_callers_driver(base, data):
+    with neo4j.GraphDatabase.driver(base.graph.address, auth=("neo4j", base.server.password)) as driver:
+        with KnowledgeBase(driver) as own:
+            assert own.import_triples(data).added == 3
+        assert driver.execute_query("RETURN 1").records[0][0] == 1
+    assert stored_facts(base) == sorted(FACTS)
+
+
+@pytest.mark.parametrize("data", ["facts.tsv", [], [("a", "b")], pandas.DataFrame(FACTS, columns=list("xyz"))])
+def test_data_that_holds_no_clear_facts_is_refused(base, data):
+    with pytest.raises(KbcError):
+        base.import_triples(data)
+    assert snapshot(base) == []
+
+
+def test_the_same_request_is_recalled_until_the_graph_or_the_file_changes(base, monkeypatch):
+    _, kept = taxonomy(species=100, kept=0.8, families=6)
+    base.import_triples(kept)
+    calls, scoring = [], Completer.propose
+    monkeypatch.setattr(Completer, "propose", lambda *arguments: calls.append(1) or scoring(*arguments))
+
+    def proposed():
+        return base.propose("门", min_confidence=0.1, dry_run=True, settings=Settings(model="ntn", epochs=2))
+
+    first = proposed()
+    assert (proposed(), len(calls)) == (first, 1)
+    for file in base.home.rglob("proposals.json"):
+        file.write_bytes(file.read_bytes().replace(b'"confidence": 0.', b'"confidence": 1.'))
+    assert (proposed(), len(calls)) == (first, 2)
+    base.import_triples([first.proposals[0].triple])
+    assert first.proposals[0].triple not in [p.triple for p in proposed().proposals]
+
+
+def test_the_example_script(base, capsys):
+    runpy.run_path(str(files("kbc.examples") / "complete_a_table.py"), run_name="__main__")
+    printed = capsys.readouterr().out
+    assert "confidence" in printed
+    assert "鳞翅目 is a kind of 纲=昆虫纲" in printed
+    assert snapshot(base) == []
