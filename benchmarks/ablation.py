@@ -30,7 +30,9 @@ def ablate(folder):
         kept = [i for i, (witness, _) in enumerate(panel.features) if witness != without]
         hearing = replace(heard, features=heard.features.take(kept, axis=1), top_two=heard.top_two.take(kept, axis=2))
         right = practice.is_right(heard.question, heard.candidates)
-        scores = Ranker([panel.features[i] for i in kept]).fit(hearing, right, practice.hidden, practice.given, 0)
+        scores = Ranker([panel.features[i] for i in kept]).fit(
+            hearing, right, practice.hidden, practice.given, Settings()
+        )
         return np.mean(
             1 / filtered_ranks(facts, heard.scored(scores), facts.both_ways(split.valid), facts.both_ways(split.true))
         )

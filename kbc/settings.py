@@ -26,6 +26,11 @@ class Settings:
     device: str | None = None  # None is CUDA where there is one
     quick: bool = False  # fit in a fraction of the time, for fewer proposals
 
+    @property
+    def effort(self) -> float:
+        """The share of the usual rounds, questions and epochs."""
+        return 0.15 if self.quick else 1
+
     def __post_init__(self) -> None:
         for option, choices in CHOICES.items():
             if (value := getattr(self, option)) not in choices:

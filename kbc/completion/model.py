@@ -41,7 +41,7 @@ class Model:
         panel, practice = practise(facts, settings, given)
         ranker, hearing = Ranker(panel.features), practice.hearing
         right = practice.is_right(hearing.question, hearing.candidates)
-        scores = ranker.fit(hearing, right, practice.hidden, practice.given, settings.seed)
+        scores = ranker.fit(hearing, right, practice.hidden, practice.given, settings)
         with progress.stage("Calibrating"):
             schema = Schema(panel.index)
             lessons = Lessons.of_practice(practice, hearing.scored(scores), schema.spellings)

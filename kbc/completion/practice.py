@@ -16,7 +16,6 @@ from kbc.threads import in_threads
 MOST_ROUNDS = 8
 FACTS_FITTED = 200_000  # over all rounds, which bounds their cost
 CONTROLS = 6000
-QUICK = 0.15  # of the usual number of rounds and questions
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ def questions_of(edges: Array) -> tuple[Array, Array]:
 def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Panel, Practice]:
     """Embeddings cannot forget, so each masked graph gets new witnesses. The last then learn the rest."""
     index, rng = Index(facts), np.random.default_rng(settings.seed)
-    effort, thorough = QUICK if settings.quick else 1, settings.model == "ensemble" and not settings.quick
+    effort, thorough = settings.effort, settings.model == "ensemble" and not settings.quick
     budget = effort * FACTS_FITTED / (1 if settings.model == "ensemble" else 2)  # a lone model trains longer
     rounds = int(np.clip(budget // len(facts.triples), 1, MOST_ROUNDS))
     # A lone model has no combiner to teach, and a quick one little time, so the caller's questions are enough.

@@ -16,6 +16,7 @@ from kbc.completion.boosting import Examples, boost, threads_for
 from kbc.evidence.hearing import Answers, Hearing
 from kbc.evidence.kernels import kernel
 from kbc.facts import Array
+from kbc.settings import Settings
 
 SHORTEST, LONGEST = 4, 24  # shortlist
 HOPELESS = 6  # log-odds behind the sifter's favourite
@@ -31,7 +32,7 @@ class Ranker:
     sifter: lightgbm.Booster | None = None
     judges: list[lightgbm.Booster] = field(default_factory=list)
 
-    def fit(self, hearing: Hearing, right: Array, hidden: Array, given: Array, seed: int) -> Array:
+    def fit(self, hearing: Hearing, right: Array, hidden: Array, given: Array, settings: Settings) -> Array:
         """Returns out-of-fold scores. `right` is by row; `hidden` counts each question's true answers.
 
         `given` marks questions that the caller supplied, which may differ from masked ones in kind.
@@ -39,8 +40,9 @@ class Ranker:
         taught = hidden > 0
         if self._lone or taught.sum() < FEWEST_QUESTIONS:
             return self.score(hearing)
+        seed = settings.seed
         rng = np.random.default_rng(seed)
-        sifted = taught & (rng.random(len(hidden)) * hearing.sizes[taught].sum() < SIFTER_ROWS)
+        sifted = taught & (rng.random(len(hidden)) * hearing.sizes[taught].sum() < settings.effort * SIFTER_ROWS)
         sample = hearing.questions(sifted)
         examples = self._examples(sample, right[sifted[hearing.question]], hidden[sifted], given[sifted])
         self.sifter = team.once(

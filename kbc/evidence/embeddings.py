@@ -1,5 +1,6 @@
 """Embedding models as witnesses."""
 
+import math
 from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar
@@ -61,7 +62,8 @@ class EmbeddingWitness(Witness):
         """Each directed relation's parameters. Those that are too small to study share one set for each direction."""
         studied = self.index.studied
         shared = studied.sum() + (np.arange(len(studied)) >= len(studied) // 2)
-        return self.memory.setdefault("rows", np.where(studied, studied.cumsum() - 1, shared).astype(np.int32))
+        self.memory.setdefault("rows", np.where(studied, studied.cumsum() - 1, shared).astype(np.int32))
+        return self.memory["rows"]
 
     def _renumbered(self, edges: Array) -> Array:
         return np.column_stack([edges[:, 0], self.rows[edges[:, 1]], edges[:, 2]])
@@ -70,7 +72,7 @@ class EmbeddingWitness(Witness):
         if fresh is not None and not len(fresh):
             return
         epochs, dimension = self.schedule()
-        epochs = self.settings.epochs or -(-epochs // (4 if self.settings.quick else 1))
+        epochs = self.settings.epochs or math.ceil(epochs * self.settings.effort)
         if fresh is not None:
             epochs, fresh = -(-epochs // 4), self._renumbered(self.index.facts.both_ways(fresh))
         self.embedding.fit(self._renumbered(self.index.edges), epochs, dimension, fresh)

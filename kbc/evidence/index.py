@@ -86,9 +86,10 @@ class Index:
         """The entities worth considering as answers."""
         if self.novelty(relation) < CLOSED_RANGE:
             return self.holders(self.inverse(relation))
-        present = np.flatnonzero(self.degree).astype(np.int32)
-        fitting = present[self.joins(relation)[:-1].any(axis=0)[self.facts.kinds[present]]] if self.facts.labels else []
-        return np.asarray(fitting) if len(fitting) else present
+        fitting = self.degree > 0
+        if self.facts.labels and self.sizes[relation]:
+            fitting &= np.asarray(self.joins(relation)[:-1].any(axis=0))[self.facts.kinds]
+        return np.flatnonzero(fitting).astype(np.int32)
 
     @remembered(64)
     def joins(self, relation: int) -> Array:

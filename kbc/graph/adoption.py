@@ -41,7 +41,7 @@ def suggestion(graph: Connection) -> str | None:
     """The command that would adopt the labels that kbc does not work on yet, if there are any."""
 
     def options(run: Run) -> list[str]:
-        known, found = {label.label for label in adopted_labels(run)}, []
+        known, found = {label.label for label in adopted_labels(run)}, list[str]()
         for (label,) in run(cypher.LABELS):
             nodes = [] if label in known or len(found) >= SUGGESTED else _sample(run, label)
             if nodes and not (label == "Entity" and any(isinstance(node.get("key"), str) for node in nodes)):
