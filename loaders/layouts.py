@@ -36,8 +36,9 @@ def read_table(table: Table, source: Source) -> Part:
     sample = list(islice(_rows(table, source), SNIFFED_ROWS))
     if not sample:
         raise KbcError(f"{table.place} is empty. Check that it is the right file and was saved whole.")
-    if is_admin_header(sample[0][1]):
-        return read_admin_table(table)
+    for line, cells in sample[:5]:
+        if is_admin_header(cells):
+            return read_admin_table(table, line)
     layout = _given(table, sample, source.columns) if source.columns else _guessed(table, sample)
     rows: Iterator[Row] = dropwhile(lambda row: row[0] < layout.first_line, _rows(table, source))
     rows = (row for row in rows if row[1] != layout.titles) if layout.titles else rows

@@ -1,7 +1,7 @@
 """The node and relationship tables of `neo4j-admin database import`."""
 
 import re
-from itertools import islice
+from itertools import dropwhile
 
 from kbc.errors import KbcError
 from kbc.loaders.headers import NAMES_HEADER
@@ -18,16 +18,17 @@ def is_admin_header(cells: list[str]) -> bool:
     return any(_field(cell)["kind"] in ("ID", "START_ID") for cell in cells)
 
 
-def read_admin_table(table: Table) -> Part:
+def read_admin_table(table: Table, header_line: int) -> Part:
     """A node's labels and properties become facts. An id in an id space becomes the key space:id."""
-    fields = [_field(cell) for cell in next(table.rows())[1]]
+    rows = dropwhile(lambda row: row[0] < header_line, table.rows())
+    fields = [_field(cell) for cell in next(rows)[1]]
     kinds = [field["kind"] for field in fields]
     needed = ["ID"] if "ID" in kinds else ["START_ID", "TYPE", "END_ID"]
     if any(kinds.count(kind) != 1 for kind in needed):
         raise KbcError(f"{table.place} needs exactly one column of each of :{', :'.join(needed)}. Correct its header.")
     what = "nodes" if "ID" in kinds else "relationships, without their properties"
     part = Part(table.place, f"neo4j-admin {what}", table.unit)
-    for line, cells in islice(table.rows(), 1, None):
+    for line, cells in rows:
         cells = cells + [""] * (len(fields) - len(cells))
         if len(cells) > len(fields) or not all(cells[kinds.index(kind)] for kind in needed):
             part.skipped.append(line)

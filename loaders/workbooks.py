@@ -37,7 +37,9 @@ def read_workbook(source: Source) -> list[Part]:
     parts = []
     for name, sheet in sheets.items():
         rows = [(n, cells) for n, row in enumerate(sheet, 1) if (cells := cleaned(map(as_text, row)))]
-        if rows:
+        if len(sheets) > 1 and rows and all(sum(map(bool, cells)) == 1 for _, cells in rows):
+            parts.append(Part(f"{source.path}, sheet {name}", "left out, as notes: no row has two cells"))
+        elif rows:
             parts.append(
                 part := read_table(Table(f"{source.path}, sheet {name}", "workbook", rows.__iter__, "row"), source)
             )

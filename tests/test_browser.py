@@ -1,7 +1,9 @@
 """Neo4j Browser itself, in headless Chromium. Set KBC_SCREENSHOT to keep the picture."""
 
 import os
+import re
 import shutil
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -66,6 +68,25 @@ def test_browser_shows_the_demos_proposals_and_calls_nobody(demo, kbc, page):
             page.wait_for_timeout(500)
         page.screenshot(path=picture)
     assert hosts == {"127.0.0.1"}
+
+
+def test_a_dropped_file_gives_favourites_and_a_click_gives_the_reason(demo, kbc, page):
+    login = kbc("--demo", "browse", "--json")
+    arrows, _ = show_proposals(page, login)
+    arrows.first.dispatch_event("mousedown")
+    expect(page.get_by_test_id("vizInspector")).to_contain_text(re.compile("confidence.*reason", re.DOTALL))
+    dropped = page.evaluate_handle(
+        """bytes => {
+            const data = new DataTransfer();
+            data.items.add(new File([new Uint8Array(bytes)], "kbc-queries.zip", {type: "application/zip"}));
+            return data;
+        }""",
+        list(Path(login["favourites"]).read_bytes()),
+    )
+    page.get_by_test_id("main").dispatch_event("drop", {"dataTransfer": dropped})
+    page.get_by_test_id("navigationFavorites").click()
+    page.get_by_test_id("expandFolder-kbc").click()
+    expect(page.get_by_text("Proposals by confidence")).to_be_visible()
 
 
 def test_an_awkward_relation_survives_the_link(base, kbc, tsv, page):

@@ -60,6 +60,7 @@ FILES = {
     "infobox.kb": "虎 ||| 科： ||| <a href='x'>猫科</a>\r\n虎|||食\u3000物|||鹿、 野猪\n狼|||科|||犬科\n狼|||腿数|||4",
     "wide.xlsx": workbook([["动物表"], [], *WIDE]),
     "sheets.csv": workbook(ROWS[:3], [], ROWS[3:]),
+    "notes.xlsx": workbook([["Read me"], ["Sources vary."]], ROWS),
     "merged.xlsx": workbook(ROWS, merged=("A3:A5", "虎")),
     "triples.json": json.dumps({"data": [{"object": t, "subject": h, "predicate": r} for h, r, t in ROWS]}),
     "arrays.txt": json.dumps(ROWS),
@@ -70,6 +71,7 @@ FILES = {
     "turtle.txt": TURTLE,
     "triples.nt.gz": gzip.compress(Graph().parse(data=TURTLE).serialize(format="nt", encoding="utf-8")),
     "nodes.csv": ":ID,科,食物:string[],腿数:int,x:IGNORE\n虎,猫科,鹿;野猪,,1\n狼,犬科,,4,2\n",
+    "titled nodes.csv": "Animals\n\n:ID,科,食物:string[],腿数:int\n虎,猫科,鹿;野猪,\n狼,犬科,,4\n",
     "edges.csv": ":START_ID,since,:END_ID,:TYPE\n" + lines((h, 1, t, r) for h, r, t in ROWS),
 }
 

@@ -46,6 +46,20 @@ def test_the_commands_on_a_page_run_in_order_and_name_the_next(page, base, kbc, 
         assert all(cell_len(line) <= 80 for line in shown.splitlines() if "─" in line)
 
 
+def test_the_python_page_runs(base, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(SAMPLE_FILE, "infobox.tsv")
+    code, names = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL), {}
+    exec(code[1], names)
+    assert len(names["frame"]) > 0
+    assert names["graph"].has_edge("目=鳞翅目", "纲=昆虫纲")
+
+
+def test_the_recipes_run(demo, kbc):
+    recipes = re.findall(r"^//.*?;", (ROOT / "docs" / "graph.md").read_text("utf-8"), re.DOTALL | re.MULTILINE)
+    assert [bool(kbc("--demo", "query", recipe, "--json")) for recipe in recipes] == [True, False, True]
+
+
 def test_both_readmes_show_the_same_commands():
     assert commands_on(ROOT / "README.md") == commands_on(ROOT / "README.zh.md")
 

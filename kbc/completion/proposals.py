@@ -51,7 +51,7 @@ def propose(
         for start in range(0, len(subjects), QUESTIONS_AT_ONCE):
             candidates += _candidates(model, relation, subjects[start : start + QUESTIONS_AT_ONCE], floor)
     # Where nothing can pass, a sample gives the best guesses.
-    if named or not any(candidate.confidence >= precision for candidate in candidates):
+    if named or not model.calibrated or not any(candidate.confidence >= precision for candidate in candidates):
         for relation in sorted(unasked, key=lambda relation: -model.panel.index.sizes[relation])[:GUESSES]:
             if len(subjects := unasked[relation][:: 1 + len(unasked[relation]) // SAMPLED_FOR_GUESSES]):
                 candidates += _candidates(model, relation, subjects, floor)

@@ -52,11 +52,13 @@ class Thresholds:
         """`confidences` are those of the real gaps' candidates.
 
         Real gaps can be harder on the whole than held-out ones, even when each confidence is true, so their own
-        mean has to reach the target too.
+        mean has to reach the target too. It does so with a margin where answers are absent: on thinned graphs,
+        errors then exceed the stated ones by about the absent share.
         """
-        for cut in CUTS[self._lower_bounds(relation, self.model.absent_share(relation).overall) >= precision].tolist():
+        absent = self.model.absent_share(relation).overall
+        for cut in CUTS[self._lower_bounds(relation, absent) >= precision].tolist():
             passed = confidences[confidences >= cut]
-            if not len(passed) or passed.mean() >= precision:
+            if not len(passed) or (1 - passed.mean()) * (1 + absent) <= 1 - precision:
                 return cut
         return None
 
