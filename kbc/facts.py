@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from kbc.errors import unknown_relation
 from kbc.records import Triple
 
 Array = NDArray[Any]
-ROW_FIELDS = ("triples", "reviewed", "bulk", "rejected")
+ROW_FIELDS = ("triples", "reviewed", "bulk", "rejected", "elsewhere")
 UNKNOWN_KIND = -1
 
 
@@ -58,6 +59,7 @@ class Facts:
     reviewed: Array = field(default_factory=no_triples)  # of those, accepted one by one: never a label
     bulk: Array = field(default_factory=no_triples)  # accepted in bulk: fills a slot, reaches no witness
     rejected: Array = field(default_factory=no_triples)
+    elsewhere: Array = field(default_factory=no_triples)  # slots that an ignored node fills; the tail is the head
     labels: list[list[str]] = field(default_factory=list)  # of each kind of node; empty if all are alike
     kinds: Array = field(default_factory=lambda: np.empty(0, np.int32))  # for each entity, if there are labels
     foreign: Array = field(default_factory=lambda: np.empty(0, np.int64))  # in a part: entities that others own
@@ -73,25 +75,32 @@ class Facts:
     def in_order(self, also: Array | bool = False) -> "Facts":
         """Ids follow sorted keys, so the order and repetition of the input change nothing.
 
-        Entities without a fact are dropped, unless `also` marks them.
+        Relations and entities without a fact are dropped, but for the entities that `also` marks.
         """
-        used = np.zeros(len(self.keys), bool) | also
+        used, stated = np.zeros(len(self.keys), bool) | also, np.zeros(len(self.relations), bool)
         for rows in (self.triples, self.bulk):
-            used[rows[:, 0]] = used[rows[:, 2]] = True
+            used[rows[:, 0]] = used[rows[:, 2]] = stated[rows[:, 1]] = True
         entities = np.array(sorted(np.flatnonzero(used).tolist(), key=self.keys.__getitem__), np.int64)
-        return self.only(entities, relations=sorted(self.relations))
+        return self.only(entities, relations=sorted(compress(self.relations, stated)))
 
     def only(self, entities: Array, relations: list[str] | None = None, rows: bool = True) -> "Facts":
-        """These entities, in this order, with the rows between them or with none. `relations` reorders those."""
+        """These entities, in this order, with the rows between them or with none. Likewise `relations`."""
         chosen = entities.tolist()
         keys, names = [self.keys[i] for i in chosen], [self.names[i] for i in chosen]
         kinds = self.kinds[entities] if self.labels else self.kinds
-        kept = Facts(keys, names, relations or self.relations, no_triples(), labels=self.labels, kinds=kinds)
+        kept = Facts(
+            keys,
+            names,
+            self.relations if relations is None else relations,
+            no_triples(),
+            labels=self.labels,
+            kinds=kinds,
+        )
         if not rows:
             return kept
         entity = np.full(len(self.keys), -1, np.int32)
         entity[entities] = np.arange(len(entities))
-        relation = np.array([kept.relation_ids[name] for name in self.relations], np.int32)
+        relation = np.array([kept.relation_ids.get(name, -1) for name in self.relations], np.int32)
         arrays: dict[str, Any] = {
             name: kept.distinct(_renumbered(getattr(self, name), entity, relation)) for name in ROW_FIELDS
         }

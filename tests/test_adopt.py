@@ -8,7 +8,7 @@ import pytest
 from graphs import snapshot, write_proposals
 from modern_server import modern_server
 
-from kbc import KbcError, KnowledgeBase
+from kbc import KbcError, KnowledgeBase, Settings
 from kbc.graph.reading import read_facts
 
 QUICK = ["--epochs", 2]
@@ -108,6 +108,15 @@ def test_every_command_works_in_place_and_undo_leaves_no_trace(theirs, kbc, tmp_
         theirs.undo()
     assert snapshot(theirs) == before
     assert schema(theirs) - indexed <= {"KbcRun", "Entity"}
+
+
+def test_an_edge_to_an_ignored_node_fills_its_slot(base):
+    build_studio(base)
+    base.graph.write("MATCH (p:Person {id: 40}) CREATE (p)-[:LIVES_IN]->(:Village), (p)-[:OWNS]->(:Village)")
+    assert "--label Village" in base.adopt({"Person": "id", "City": "id", "Film": "id"}).more
+    proposed = base.propose("LIVES_IN", min_confidence=0, settings=Settings(model="complex", epochs=1))
+    assert {"40", "45"} & {proposal.head for proposal in proposed.proposals} == {"45"}
+    assert [row.relation for row in base.status().relations] == ["ACTED_IN", "LIVES_IN", "SHOT_IN"]
 
 
 def test_missing_and_repeated_keys_are_refused_with_examples(theirs, kbc):

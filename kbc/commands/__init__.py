@@ -63,4 +63,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
+    # No command needs pandas, but the driver and LightGBM would load it where it is installed, which takes 0.3 s.
+    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     cli(prog_name="kbc")

@@ -1,12 +1,11 @@
 """Asking without writing: predict, explain, audit."""
 
-import shlex
 from pathlib import Path
 
 import click
 
 from kbc.commands import options
-from kbc.commands.output import next_step, print_json, say, table
+from kbc.commands.output import next_step, print_json, quoted, say, table
 from kbc.settings import Settings
 
 OPEN = "_"
@@ -44,7 +43,7 @@ def predict(question: tuple[str, ...], file: Path | None, top: int, settings: Se
         table(["answer", "confidence"], named)
     if predictions and (first := predictions[0]).answers:
         best = first.answers[0].entity
-        next_step(f"kbc explain {shlex.join([first.head or best, first.relation, first.tail or best])}")
+        next_step(f"kbc explain {quoted(first.head or best, first.relation, first.tail or best)}")
 
 
 @click.command()
@@ -71,7 +70,7 @@ def explain(head: str, relation: str, tail: str, settings: Settings, as_json: bo
         say(f"The best other answer is {result.rival.name}, at {result.rival.confidence:.3f}.")
     for text in result.against:
         say(f"Against: {text}")
-    next_step(f"kbc predict {shlex.join([head, relation])}", "for the other answers")
+    next_step(f"kbc predict {quoted(head, relation)}", "for the other answers")
 
 
 @click.command()
@@ -95,7 +94,7 @@ def audit(top: int, settings: Settings, as_json: bool) -> None:
         say("Values that are probably one thing:")
         table(["relation", "variant", "usual"], [(s.relation, s.variant, s.usual) for s in result.spellings])
     worst = next(iter(result.suspects), None)
-    next_step(f"kbc explain {shlex.join([worst.head, worst.relation, worst.tail])}" if worst else "kbc propose")
+    next_step(f"kbc explain {quoted(worst.head, worst.relation, worst.tail)}" if worst else "kbc propose")
 
 
 COMMANDS = [predict, explain, audit]

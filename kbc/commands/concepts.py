@@ -1,14 +1,13 @@
 """The ontology: induce, concepts."""
 
 import heapq
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
 from kbc.commands import options
-from kbc.commands.output import next_step, print_json, say, table
+from kbc.commands.output import next_step, print_json, quoted, say, table
 from kbc.hierarchy import Concept, Hierarchy
 
 EXAMPLES = 4
@@ -79,7 +78,7 @@ def concepts(name: str | None, top: int | None, as_json: bool) -> None:
         _show_concept(hierarchy, hierarchy.whole(name), top or 20)
         return next_step("kbc export ontology.ttl --what ontology")
     _show_tree(hierarchy, None, top or 120)
-    next_step(f"kbc concepts {shlex.quote(hierarchy.concepts[0].name)}")
+    next_step(f"kbc concepts {quoted(hierarchy.concepts[0].name)}")
 
 
 def _show_concept(hierarchy: Hierarchy, concept: Concept, lines: int) -> None:

@@ -1,6 +1,5 @@
 """Facts in and out: import, status, query, export."""
 
-import shlex
 from datetime import timedelta
 from itertools import cycle
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import click
 
 from kbc.commands import options
-from kbc.commands.output import as_invoked, next_step, print_json, say, table
+from kbc.commands.output import as_invoked, next_step, print_json, quoted, say, table
 from kbc.loaders.formats import FORMATS
 
 SHOWN_RELATIONS = 30
@@ -79,7 +78,7 @@ def adopt(labels: tuple[str, ...], keys: tuple[str, ...], names: tuple[str, ...]
     table(["label", "key", "name", "nodes"], [(a.label, a.key, a.name, result.nodes[a.label]) for a in result.labels])
     say(f"kbc now works on these labels in {options.place(base)} (run {result.run}).")
     if result.more:
-        say(f"It ignores the other labels' nodes, and edges to them. To add them: {as_invoked(result.more)}")
+        say(f"It ignores the other labels' nodes. To add them: {as_invoked(result.more)}")
     next_step("kbc status")
 
 
@@ -138,7 +137,7 @@ def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
         return print_json({"file": file, "rows": rows})
     say(f"Wrote {rows:,} {'edges of the ontology' if what == 'ontology' else what} to {file}.")
     if what == "proposals":
-        next_step(f"kbc accept --file {shlex.quote(str(file))}", "after deleting the rows that you do not want")
+        next_step(f"kbc accept --file {quoted(file)}", "after deleting the rows that you do not want")
     else:
         next_step("kbc status")
 

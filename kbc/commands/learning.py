@@ -1,7 +1,6 @@
 """Fitting: demo, propose, train, evaluate, vectors."""
 
 import math
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,7 +9,7 @@ import click
 from kbc import team
 from kbc.commands import options
 from kbc.commands.concepts import tree_lines
-from kbc.commands.output import as_invoked, next_step, print_json, say, table
+from kbc.commands.output import as_invoked, next_step, print_json, quoted, say, table
 from kbc.records import Proposal, Proposed
 from kbc.settings import Settings
 
@@ -105,7 +104,7 @@ def _show_proposed(base: "KnowledgeBase", result: Proposed, relations: tuple[str
             for word in ([f"--{name}"] if value is True else [f"--{name}", str(value)])
         ]
         least = math.floor(100 * result.guesses[-1].confidence) / 100
-        say(f"To write them anyway: {as_invoked('kbc propose')} {shlex.join(words)} --min-confidence {least}")
+        say(f"To write them anyway: {as_invoked('kbc propose')} {quoted(*words)} --min-confidence {least}")
     if result.run is None:
         say(f"Dry run: {len(result.proposals):,} proposals were not written.")
         next_step("kbc propose", "with the same options, but for --dry-run")
@@ -213,7 +212,7 @@ def vectors(
     if as_json:
         return print_json({"file": output, "vectors": count, "dimension": dimension})
     say(f"Wrote {count:,} vectors to {output}.")
-    next_step(f"kbc evaluate --model ntn --unit {settings.unit} --vectors {shlex.quote(str(output))}")
+    next_step(f"kbc evaluate --model ntn --unit {settings.unit} --vectors {quoted(output)}")
 
 
 COMMANDS = [demo, propose, train, evaluate, vectors]

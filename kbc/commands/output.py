@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import re
+import shlex
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -28,6 +29,11 @@ def say(text: str = "", style: str = "", stderr: bool = False) -> None:
 
 def next_step(command: str, purpose: str = "") -> None:
     say(f"Next: {as_invoked(command)}{f'  ({purpose})' if purpose else ''}", "bold")
+
+
+def quoted(*words: object) -> str:
+    """For a shell. shlex would also quote every Chinese word."""
+    return " ".join(word if re.fullmatch(r"[\w./:=-]+", word) else shlex.quote(word) for word in map(str, words))
 
 
 def as_invoked(command: str) -> str:

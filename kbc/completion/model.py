@@ -116,9 +116,9 @@ class Model:
 
     def gaps(self, relation: int) -> tuple[Array, Array]:
         """For each entity: whether its slot is empty, and whether the relation may apply to it."""
-        index, bulk = self.panel.index, self.facts.bulk
+        index, filled = self.panel.index, np.concatenate([self.facts.bulk, self.facts.elsewhere])
         empty = (index.counts(relation) == 0) & (index.degree > 0)
-        empty[bulk[bulk[:, 1] == relation, 0]] = empty[self.facts.foreign] = False
+        empty[filled[filled[:, 1] == relation, 0]] = empty[self.facts.foreign] = False
         return empty, self.veto(relation).cause < 0
 
     @remembered(100_000)

@@ -11,7 +11,7 @@ from kbc.cypher import facts as cypher
 from kbc.cypher import proposals
 from kbc.cypher.nodes import ENTITY
 from kbc.errors import KbcError
-from kbc.facts import Array, Facts, no_triples, positions
+from kbc.facts import Array, Facts, Numbering, no_triples, positions
 from kbc.graph import adoption
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory, Nodes
@@ -59,7 +59,7 @@ def run_read_only(graph: Connection, query: str) -> list[dict[str, Any]]:
 def _read(run: Run) -> Facts:
     with progress.stage("Reading the nodes"):
         nodes = Directory(run).everyone()
-    ids, relations = np.array(nodes.ids, np.int64), dict[str, int]()
+    ids, relations = np.array(nodes.ids, np.int64), Numbering()
     position = positions(ids)
     by_way: dict[str | None, list[Array]] = defaultdict(lambda: [no_triples()])
 
@@ -67,10 +67,11 @@ def _read(run: Run) -> Facts:
         for relation, way, heads, tails in groups:
             rows = np.empty((len(heads), 3), np.int32)
             rows[:, 0], rows[:, 2] = position(np.array(heads)), position(np.array(tails))
-            rows = rows[(rows[:, 0] >= 0) & (rows[:, 2] >= 0)]
-            if len(rows) and (way in (None, "review", "bulk") or (way == "rejected" and relation in relations)):
-                rows[:, 1] = relations.setdefault(relation, len(relations))
-                by_way[way].append(rows)
+            if way in (None, "review", "bulk", "rejected"):
+                rows[:, 1], outside = relations[relation], (rows[:, 0] < 0) | (rows[:, 2] < 0)
+                by_way[way].append(rows[~outside])
+                if way != "rejected":
+                    by_way["elsewhere"].append(rows[outside][:, [0, 1, 0]])
 
     for start in progress.track("Reading the facts", range(0, len(ids), HEADS)):
         keep(run(cypher.READ, ids=nodes.ids[start : start + HEADS]))
@@ -79,6 +80,7 @@ def _read(run: Run) -> Facts:
     facts = Facts(nodes.keys, nodes.names, list(relations), np.concatenate([plain, reviewed]), reviewed, bulk)
     rejected = rejected[~facts.among(rejected, facts.triples) & ~facts.among(rejected, bulk)]
     facts = replace(facts, triples=facts.triples[~facts.among(facts.triples, bulk)], rejected=rejected)
+    facts = replace(facts, elsewhere=np.concatenate(by_way["elsewhere"]))
     adopted = np.array([label is not ENTITY for label in nodes.found_by], bool)[nodes.kinds]
     return _labelled(facts, nodes).in_order(also=adopted)
 
