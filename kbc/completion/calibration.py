@@ -13,6 +13,7 @@ from kbc.facts import Array
 HIGHEST = 0.999
 SECOND_VALUE = 0.02  # at most, for a single-valued slot that is filled
 EXCEPTIONS = 0.01  # even the surest evidence fails this often for each fact, in a graph that lacks nothing
+MOST_OMISSIONS = 0.5  # for each fact. A lower ceiling is as well explained by rules that are often wrong.
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ class Calibration:
         """
         true, omissions = expit(self.filled.logits(inputs, relations)), self.filled.omissions(relations)
         ceiling = self.rate / (self.rate + omissions)
-        really_missing = np.maximum(omissions - EXCEPTIONS, 0.1 * omissions) / (self.rate + omissions)
+        really_missing = np.maximum(omissions - EXCEPTIONS, 0.1 * omissions).clip(max=MOST_OMISSIONS) / (
+            self.rate + omissions
+        )
         for_list = np.where(
             self.single_valued[relations], SECOND_VALUE * true, really_missing * true / (1 - ceiling * true)
         )
