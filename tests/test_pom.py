@@ -1,5 +1,6 @@
 """The model against the paper's definition, and the search against planted ontologies."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import networkx
@@ -177,6 +178,23 @@ def test_tags_that_mix_freely_are_siblings_and_relations_hang_on_their_classes()
     assert ("directs", "subject", "type=film") in [
         (a.name, a.role, a.range) for a in hierarchy.find("person").attributes
     ]
+
+
+def test_having_a_fact_filled_in_is_no_kind_of_its_own():
+    hierarchy = induce(Facts.from_triples(taxonomy(species=300, kept=0.9)[1]), False, 2000, 0).hierarchy
+    (species,) = (concept for concept in hierarchy.concepts if concept.name.startswith("has "))
+    assert {attribute.name for attribute in species.attributes} >= {"科", "目", "门"}
+
+
+def test_no_node_is_under_a_label_that_it_lacks():
+    triples = [(f"singer {i}", "genre", "pop" if i % 2 else "jazz") for i in range(200)]
+    triples += [("a studio", "genre", "pop"), *((f"studio {i}", "owns", f"studio {i + 1}") for i in range(200))]
+    facts = Facts.from_triples(triples)
+    kinds = np.array([0 if "singer" in key else 1 if "studio" in key else 2 for key in facts.keys])
+    labelled = replace(facts, labels=[["Person"], ["Company"], ["Genre"]], kinds=kinds)
+    hierarchy = induce(labelled, False, 2000, 0).hierarchy
+    assert set(hierarchy.whole("Person").members) == {key for key in facts.keys if "singer" in key}
+    assert list(hierarchy.find("jazz").parents) == [":Person"]
 
 
 @given(small_graphs)

@@ -15,7 +15,8 @@ class Pattern:
     name: str
     relation: str | None = None  # of the triples that it comes from
     side: int | None = None  # if it is one side of the relation, with anything on the other
-    value: int | None = None  # the noun, if it is relation=value
+    value: str | None = None  # the value's name, if it is relation=value; or a label of the user's nodes
+    key: str | None = None  # of the concept that such a pattern defines
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,9 @@
 """A triple is a sentence of two slots: the relation is their pairwise pattern; relation=value describes the head."""
 
+from dataclasses import replace
+
 import numpy as np
+from scipy.sparse import block_diag, csr_array
 
 from kbc.completion.spellings import Spellings
 from kbc.evidence.index import Index
@@ -14,24 +17,41 @@ MOST_VALUES = 5000
 
 
 def corpus_of_facts(facts: Facts) -> Corpus:
+    """The patterns are each relation, then its two sides, then the values; the slots all heads, then all tails."""
     triples = np.unique(Spellings(Index(facts)).respelled(facts.triples), axis=0)
     heads, relations, tails = triples.T
     values, value_of = distinct(triples[:, 1:])
     chosen = _classifying(values, np.bincount(value_of), facts)
-    count, first, second = len(facts.relations), np.arange(len(triples)), len(triples) + np.arange(len(triples))
     patterns = [Pattern(name, name) for name in facts.relations]
     patterns += [Pattern(name, name, side) for side in (0, 1) for name in facts.relations]
-    patterns += [
-        Pattern(f"{facts.relations[relation]}={facts.names[value]}", facts.relations[relation], value=value)
-        for relation, value in values[chosen].tolist()
-    ]
-    valued = np.column_stack([first, 3 * count + chosen.cumsum()[value_of] - 1])[chosen[value_of]]
-    sides = np.column_stack([np.append(first, second), np.append(count + relations, 2 * count + relations)])
-    pairs = np.column_stack(
-        [np.append(first, second), np.tile(relations, 2), np.repeat([0, 1], len(triples)), np.append(tails, heads)]
+    for relation, value in values[chosen].tolist():
+        name, text = facts.relations[relation], facts.names[value]
+        patterns.append(Pattern(f"{name}={text}", name, value=text, key=f"{name}={facts.keys[value]}"))
+
+    count = len(facts.relations)
+    slots, sentences = np.arange(2 * len(triples)), np.arange(len(triples))
+    side, relation_of = np.repeat([0, 1], len(triples)), np.tile(relations, 2)
+    sides = np.column_stack([slots, (1 + side) * count + relation_of])
+    valued = np.column_stack([sentences, 3 * count + chosen.cumsum()[value_of] - 1])[chosen[value_of]]
+    unary = incidence(np.concatenate([sides, valued]), (len(slots), len(patterns)))
+    pairs = np.column_stack([slots, relation_of, side, np.append(tails, heads)])
+    nouns = np.append(heads, tails)
+    corpus = Corpus(facts.keys, facts.names, patterns, nouns, unary, pairs, np.tile(sentences, 2), from_text=False)
+    return _with_labels(corpus, facts) if facts.labels else corpus
+
+
+def _with_labels(corpus: Corpus, facts: Facts) -> Corpus:
+    """A node's labels are a sentence of one slot. kbc's own label says nothing."""
+    labels = sorted({label for kind in facts.labels for label in kind} - {"Entity"})
+    has = csr_array([[label in kind for label in labels] for kind in facts.labels], dtype=np.float32)[facts.kinds]
+    nouns = np.flatnonzero(has.sum(axis=1))
+    return replace(
+        corpus,
+        patterns=corpus.patterns + [Pattern(f":{label}", value=label, key=f":{label}") for label in labels],
+        nouns=np.append(corpus.nouns, nouns),
+        unary=block_diag([corpus.unary, has[nouns]], format="csr"),
+        sentences=np.append(corpus.sentences, corpus.sentences.max() + 1 + np.arange(len(nouns))),
     )
-    unary = incidence(np.concatenate([sides, valued]), (2 * len(triples), len(patterns)))
-    return Corpus(facts.keys, facts.names, patterns, np.append(heads, tails), unary, pairs, np.tile(first, 2), False)
 
 
 def _classifying(values: Array, uses: Array, facts: Facts) -> Array:

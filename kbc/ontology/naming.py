@@ -24,8 +24,8 @@ def names_of(ontology: Ontology, corpus: Corpus, concepts: Array) -> list[tuple[
             key = name = corpus.names[concept]
         elif (definition := ontology.definitions[concept]) >= 0:
             pattern = corpus.patterns[definition]
-            name = _phrase(pattern) if pattern.value is None else corpus.names[pattern.value]
-            key = name if pattern.value is None else f"{pattern.relation}={corpus.keys[pattern.value]}"
+            name = _phrase(pattern) if pattern.value is None else pattern.value
+            key = pattern.key or name
         elif said_of[[i]].max() >= max(2, DEFINING * sizes[i]):
             key = name = corpus.names[said_of[[i]].argmax()]
         else:

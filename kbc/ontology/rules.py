@@ -111,6 +111,18 @@ class Ontology:
     def with_concepts(self, definitions: Array) -> "Ontology":
         return replace(self, definitions=np.append(self.definitions, definitions))
 
+    def merging(self, into: Array) -> "Ontology":
+        """Each concept's members, parents, children and unary attributes go to the one that `into` gives."""
+
+        def moved(rules: Rules, columns: list[int]) -> Rules:
+            links = rules.links.copy()
+            links[:, columns] = into[links[:, columns]]
+            return _none() + replace(rules, links=links)
+
+        parents = moved(self.parents, [0, 1])
+        parents = parents.where(parents.links[:, 0] != parents.links[:, 1])
+        return replace(self, members=moved(self.members, [1]), parents=parents, holds=moved(self.holds, [0]))
+
     def admitting(self, members: Rules) -> "Ontology":
         return self.adding(parents=members) if self.words else self.adding(members=members)
 
