@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-import lightgbm
 import numpy as np
 import torch
 
+from kbc.completion.openmp import lightgbm
 from kbc.evidence.kernels import kernel
 from kbc.facts import Array
 

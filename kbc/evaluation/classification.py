@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import lightgbm
 import numpy as np
 
 from kbc.completion.boosting import threads_for
+from kbc.completion.openmp import lightgbm
 from kbc.evaluation.splits import Split
 from kbc.facts import Array, Facts
 
