@@ -14,7 +14,7 @@ from common import header, row, split_of
 
 from kbc import Settings
 from kbc.completion.practice import ask_about
-from kbc.completion.ranker import Ranker
+from kbc.completion.ranker import Ranker, Truth
 from kbc.evaluation.ranking import filtered_ranks
 from kbc.evidence.index import Index
 from kbc.evidence.panel import ENSEMBLE, Panel
@@ -31,7 +31,7 @@ def ablate(folder):
         hearing = replace(heard, features=heard.features.take(kept, axis=1), top_two=heard.top_two.take(kept, axis=2))
         right = practice.is_right(heard.question, heard.candidates)
         scores = Ranker([panel.features[i] for i in kept]).fit(
-            hearing, right, practice.hidden, practice.given, Settings()
+            hearing, Truth(right, practice.hidden, practice.given), Settings()
         )
         return np.mean(
             1 / filtered_ranks(facts, heard.scored(scores), facts.both_ways(split.valid), facts.both_ways(split.true))

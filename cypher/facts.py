@@ -8,6 +8,12 @@ SERVER_VERSION = "CALL dbms.components() YIELD name, versions WHERE name = 'Neo4
 
 DATABASE_ID = "CALL db.info() YIELD id RETURN id"
 
+
+def is_fact(edge: str) -> str:
+    """The user's own edges have no kind."""
+    return f"coalesce({edge}.kbc_kind, 'accepted') = 'accepted'"
+
+
 # Lists of integers cost the driver far less than a record for each edge.
 _FROM_HEADS = "UNWIND $ids AS i MATCH (h)-[f]->(t) WHERE id(h) = i"
 
@@ -18,7 +24,7 @@ RETURN type(f), CASE kind WHEN 'accepted' THEN f.accepted ELSE kind END, collect
 """
 
 READ_WITH_RUNS = f"""
-{_FROM_HEADS} AND coalesce(f.kbc_kind, 'accepted') = 'accepted'
+{_FROM_HEADS} AND {is_fact("f")}
 RETURN type(f), f.kbc_run, collect(i), collect(id(t))
 """
 

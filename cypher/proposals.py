@@ -1,5 +1,6 @@
 """Writing proposals, reading them back, and deciding them. Heads and tails are node ids."""
 
+from kbc.cypher.facts import is_fact
 from kbc.cypher.quoting import identifier
 
 _PROPOSAL = "(h)-[p:PROPOSED {kbc_kind: 'proposal'}]->(t)"
@@ -58,7 +59,7 @@ def accept(relation: str) -> str:
     return f"""{_ROW}
     WHERE NOT EXISTS {{
         MATCH (h)-[f:{identifier(relation)}]->(value)
-        WHERE coalesce(f.kbc_kind, 'accepted') = 'accepted' AND (value = t OR row.single_valued)
+        WHERE {is_fact("f")} AND (value = t OR row.single_valued)
     }}{_TAKE_PROPOSAL}
     CREATE (h)-[f:{identifier(relation)}]->(t)
     SET f = old, f.kbc_kind = 'accepted', f.accepted = $how, f.kbc_run = $run, f.kbc_proposed_by = old.kbc_run

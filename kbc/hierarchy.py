@@ -1,12 +1,11 @@
 """An induced ontology as the user sees it: what `induce` writes, and `concepts` and `export` read."""
 
-import difflib
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from kbc.errors import KbcError
+from kbc.errors import KbcError, nearest
 
 if TYPE_CHECKING:
     import networkx
@@ -63,7 +62,7 @@ class Hierarchy:
         """By key; or else the largest of that name."""
         concept = self.by_key.get(name) or next((concept for concept in self.concepts if concept.name == name), None)
         if concept is None:
-            close = difflib.get_close_matches(name, [concept.name for concept in self.concepts], cutoff=0.4)
+            close = nearest(name, (concept.name for concept in self.concepts), 3, 0.4)
             advice = f"Did you mean {' or '.join(close)}?" if close else "`kbc concepts` lists them."
             raise KbcError(f"There is no concept {name!r}. {advice}")
         return concept

@@ -4,9 +4,8 @@ Numeric modules are imported inside the methods that need them, so the others st
 """
 
 import os
-import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -14,21 +13,20 @@ from typing import TYPE_CHECKING, Any, Self
 
 import neo4j
 
-from kbc import fingerprints, progress, records, storage, team
-from kbc.cypher import browser
-from kbc.errors import KbcError, unknown_relation
+from kbc import progress, records, storage
+from kbc.errors import KbcError
 from kbc.evaluation.report import Evaluation
-from kbc.facts import Facts
-from kbc.graph import adoption, importing, nodes, ontology, proposals, reading, runs
+from kbc.graph import adoption, browser, importing, ontology, proposals, reading, runs, status
 from kbc.graph.connection import Connection
-from kbc.graph.server import USER, PrivateServer
+from kbc.graph.server import PrivateServer
 from kbc.hierarchy import Hierarchy
-from kbc.last_proposals import recalled
 from kbc.records import Triple
 from kbc.settings import Settings
+from kbc.workbench import Workbench
 
 if TYPE_CHECKING:
-    from kbc.completion.completer import Completer
+    import pandas
+
     from kbc.loaders.triples import Reading
 
 PathLike = str | os.PathLike[str]
@@ -44,10 +42,12 @@ class KnowledgeBase:
     def __init__(
         self, driver: neo4j.Driver | None = None, database: str | None = None, home: PathLike | None = None
     ) -> None:
+        if not isinstance(driver, neo4j.Driver | None):
+            raise KbcError("Give a driver, as from neo4j.GraphDatabase.driver(uri, auth=...), or set NEO4J_URI.")
         self.home = Path(home) if home else storage.home()
         self._driver, self._database = driver, database
         self.private = driver is None and not os.environ.get("NEO4J_URI")
-        self._kept: tuple[object, Completer] | None = None
+        self._workbench = Workbench(lambda: self.graph, self.home)
 
     @classmethod
     def for_demo(cls) -> Self:
@@ -70,9 +70,11 @@ class KnowledgeBase:
     @cached_property
     def graph(self) -> Connection:
         if self._driver:
-            graph = Connection(self._driver, self._database, "the given driver")
+            graph = Connection.of_driver(self._driver, self._database)
+        elif self.private:
+            graph = Connection.to_private_server(self.home, self._database)
         else:
-            graph = Connection.to_private_server(self.home) if self.private else Connection.from_environment()
+            graph = Connection.from_environment(self._database)
         try:
             runs.check_format(graph)
         except KbcError:
@@ -110,7 +112,7 @@ class KnowledgeBase:
 
     def import_triples(
         self,
-        data: Any,
+        data: "Iterable[Triple] | pandas.DataFrame",
         names: Mapping[str, str] | None = None,
         columns: Sequence[str] = (),
         dry_run: bool = False,
@@ -128,22 +130,10 @@ class KnowledgeBase:
         return adoption.adopt(self.graph, keys, names or {})
 
     def status(self) -> records.Status:
-        entities, relations = reading.count(self.graph)
-        facts, proposed = sum(r.facts for r in relations), sum(r.proposals for r in relations)
-        age = min((time.time() - file.stat().st_mtime for file in self._models.glob("*.npz")), default=None)
-        step = "kbc review" if proposed else "kbc propose" if facts else adoption.suggestion(self.graph)
-        return records.Status(self.graph.address, entities, facts, proposed, relations, age, step or "kbc import FILE")
+        return status.read_status(self.graph, self._workbench.model_age())
 
     def train(self, settings: Settings = DEFAULTS, refit: bool = False) -> records.Trained:
-        started = time.perf_counter()
-        with team.joined():
-            self._kept = None
-            completer = self._completer(*self._read(), settings, refit)
-            completer.train()
-        (model, how), seconds = completer.first, round(time.perf_counter() - started, 1)
-        return records.Trained(
-            settings.model, how, len(completer.facts.triples), seconds, model.panel.vector_coverage()
-        )
+        return self._workbench.train(settings, refit)
 
     def propose(
         self,
@@ -156,22 +146,9 @@ class KnowledgeBase:
         """Replace the undecided proposals of these relations, or of all."""
         if not (0 < precision < 1 and 0 <= (min_confidence or 0) <= 1):
             raise KbcError("Precision and confidence are shares between 0 and 1, such as 0.9.")
-
-        asked = {"relations": relations, "precision": precision, "min_confidence": min_confidence}
-        with team.joined():
-            facts, folder = self._read(relations)
-            others = team.once(lambda: proposals.read_proposals(self.graph, excluded=relations) if relations else [])
-            standing = [proposal.triple for proposal in others]
-
-            def scored() -> records.Proposed:
-                return self._completer(facts, folder, settings).propose(relations, precision, min_confidence, standing)
-
-            request = fingerprints.of_request(facts, settings, asked, standing)
-            result = recalled(folder, request, scored) if team.place() == team.ALONE else scored()
-            if dry_run or not team.leading():
-                return result
-        run = proposals.replace_proposals(self.graph, result.proposals, relations or None, asdict(settings) | asked)
-        return replace(result, run=run)
+        if not all(isinstance(relation, str) for relation in relations):
+            raise KbcError('Name each relation as an argument of its own, as in propose("门", "目").')
+        return self._workbench.propose(relations, precision, min_confidence, dry_run, settings)
 
     def predict(
         self,
@@ -180,30 +157,25 @@ class KnowledgeBase:
         settings: Settings = DEFAULTS,
     ) -> list[records.Prediction]:
         """Each question is (head, relation, tail), with None for the open end, if there is one."""
-        asked = list(questions)
-        return self._completer(*self._read([relation for _, relation, _ in asked]), settings).predict(asked, top)
+        asked = _triples(questions)
+        return self._workbench.completer(settings, [relation for _, relation, _ in asked]).predict(asked, top)
 
     def explain(self, head: str, relation: str, tail: str, settings: Settings = DEFAULTS) -> records.Explanation:
-        return self._completer(*self._read([relation]), settings).explain((head, relation, tail))
+        return self._workbench.completer(settings, [relation]).explain((head, relation, tail))
 
     def audit(self, top: int = 20, settings: Settings = DEFAULTS) -> records.Audit:
-        return self._completer(*self._read(), settings).audit(top)
+        return self._workbench.completer(settings).audit(top)
 
     def proposals(self, *relations: str, min_confidence: float = 0) -> list[records.Proposal]:
         """The undecided proposals, most confident first."""
-        found = proposals.read_proposals(self.graph, relations or None, min_confidence)
-        if without := set(relations) - {proposal.relation for proposal in found}:
-            known = [status.relation for status in reading.count(self.graph)[1]]
-            for name in without.difference(known):
-                raise unknown_relation(name, known)
-        return found
+        return proposals.undecided(self.graph, relations, min_confidence)
 
-    def accept(self, triples: Iterable[Triple], one_by_one: bool = False) -> records.Decided:
+    def accept(self, triples: Iterable[Triple | records.Proposal], one_by_one: bool = False) -> records.Decided:
         """Only what a person has checked `one_by_one` becomes evidence for later proposals."""
-        return proposals.decide(self.graph, list(triples), "review" if one_by_one else "bulk")
+        return proposals.decide(self.graph, _triples(triples), "review" if one_by_one else "bulk")
 
-    def reject(self, triples: Iterable[Triple]) -> records.Decided:
-        return proposals.decide(self.graph, list(triples), "reject")
+    def reject(self, triples: Iterable[Triple | records.Proposal]) -> records.Decided:
+        return proposals.decide(self.graph, _triples(triples), "reject")
 
     def induce(
         self,
@@ -219,7 +191,8 @@ class KnowledgeBase:
 
         sentences = (sentence for path in text for sentence in read_sentences(Path(path), encoding))
         source = sentences if text else reading.read_facts(self.graph)
-        from kbc.ontology.induction import induce
+        with progress.stage("Loading torch"):
+            from kbc.ontology.induction import induce
 
         result = induce(source, split_compounds, most_concepts, seed)
         if dry_run:
@@ -246,7 +219,7 @@ class KnowledgeBase:
         if data:
             split = Split.of_benchmark(read_benchmark(Path(data)))
         else:
-            completer = self._completer(*self._read(), settings)
+            completer = self._workbench.completer(settings)
             split, settings = Split.of_graph(completer.parts.part(0), settings.seed), completer.settings
         from kbc.evaluation.measure import evaluate
 
@@ -305,19 +278,13 @@ class KnowledgeBase:
 
     def browse(self, *relations: str) -> str:
         """A link that opens Neo4j Browser with a query for the best proposals filled in."""
-        bolt = self.graph.address
-        page = self.server.status().browser if self.private else self.graph.browser
-        user = USER if self.private else os.environ.get("NEO4J_USERNAME") or USER
-        return browser.link(str(page), bolt, user, browser.best_proposals(relations))
+        return browser.link(self.graph, self.server if self.private else None, relations)
 
-    def browser_setup(self) -> tuple[dict[str, str], dict[str, dict[str, str]]]:
-        """The saved queries by file name, and Browser's style, for this graph's labels."""
-        adopted = self.graph.reading(nodes.adopted_labels)
-        return browser.saved_queries(adopted), browser.style(adopted)
-
-    @cached_property
-    def _models(self) -> Path:
-        return self.home / "models" / reading.database_id(self.graph)[:16]
+    def browser_files(self, favourites: PathLike | None = None, overwrite: bool = False) -> tuple[Path, Path | None]:
+        """To drop on Browser's window: the saved queries, and the style unless logging in applies it."""
+        queries = storage.check_new(Path(favourites), overwrite) if favourites else self.home / "kbc-queries.zip"
+        style = self.home / "kbc-style.grass"
+        return browser.write_favourites(self.graph, queries), browser.write_style(self.graph, self.private, style)
 
     def _import(self, source: "Reading", files: list[str], dry_run: bool) -> records.Imported:
         as_read = source.facts()
@@ -330,18 +297,10 @@ class KnowledgeBase:
         )
         return records.Imported(added, len(as_read.triples) - added, source.skipped, source.notes, sample, run)
 
-    def _read(self, relations: Sequence[str] = ()) -> tuple[Facts, Path]:
-        """The facts, and the folder of their models. In a team, only the leader talks to Neo4j."""
-        facts, name = team.once(lambda: (reading.read_facts(self.graph), self._models.name))
-        for relation in relations:
-            facts.relation_id(relation)  # a misspelling should not cost a fit
-        return facts, self.home / "models" / name
 
-    def _completer(self, facts: Facts, folder: Path, settings: Settings, refit: bool = False) -> "Completer":
-        """It stays in memory while the graph and the settings do not change."""
-        from kbc.completion.completer import Completer
-
-        key = fingerprints.of_settings(settings), settings.device
-        if not (self._kept and self._kept[0] == key and self._kept[1].facts.same_as(facts)):
-            self._kept = key, Completer(facts, settings, folder, refit)
-        return self._kept[1]
+def _triples(items: Iterable[Any]) -> list[Any]:
+    """Rows may be lists, as from JSON or a DataFrame's values."""
+    found = [item.triple if isinstance(item, records.Proposal) else item for item in items]
+    if any(not isinstance(item, Collection) or isinstance(item, str | Mapping) or len(item) != 3 for item in found):
+        raise KbcError("Give a list of (head, relation, tail), such as [('云南松', '门', '裸子植物门')].")
+    return list(map(tuple, found))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kbc import fingerprints, storage
-from kbc.records import Proposal, Proposed, RelationOutcome
+from kbc.records import Alternative, Proposal, Proposed, RelationOutcome
 
 
 def recalled(folder: Path, request: str, propose: Callable[[], Proposed]) -> Proposed:
@@ -29,5 +29,5 @@ def recalled(folder: Path, request: str, propose: Callable[[], Proposed]) -> Pro
 
 def _restored(text: str) -> Proposed:
     stored = json.loads(text)
-    proposals, guesses = ([Proposal(**row) for row in stored[name]] for name in ("proposals", "guesses"))
-    return Proposed(proposals, [RelationOutcome(**row) for row in stored["relations"]], guesses, stored["calibrated"])
+    rows = {"proposals": Proposal, "relations": RelationOutcome, "guesses": Proposal, "alternatives": Alternative}
+    return Proposed(**stored | {name: [record(**row) for row in stored[name]] for name, record in rows.items()})

@@ -9,7 +9,16 @@ T = TypeVar("T")
 Advance = Callable[[int], None]
 Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
 
-_listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
+
+def _silent(description: str, total: int | None) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda _: None)
+
+
+_listener: ContextVar[Listener] = ContextVar("progress", default=_silent)
+
+
+def listener() -> Listener:
+    return _listener.get()
 
 
 @contextmanager
@@ -22,8 +31,7 @@ def reporting_to(listener: Listener) -> Iterator[None]:
 
 
 def stage(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
-    listener = _listener.get()
-    return listener(description, total) if listener else nullcontext(lambda _: None)
+    return listener()(description, total)
 
 
 def track(description: str, items: Sequence[T]) -> Iterator[T]:

@@ -64,11 +64,21 @@ class RelationOutcome:
 
 
 @dataclass(frozen=True)
+class Alternative:
+    """What a `min_confidence` would write."""
+
+    min_confidence: float
+    proposals: int
+    expected_wrong: float
+
+
+@dataclass(frozen=True)
 class Proposed:
     proposals: list[Proposal]
     relations: list[RelationOutcome]
     guesses: list[Proposal]  # the best of the relations where nothing passed; not written
     calibrated: bool  # False when the graph is too small to measure confidences on
+    alternatives: list[Alternative]  # if relations were named
     run: str | None = None
 
 
@@ -109,6 +119,7 @@ class Explanation:
     evidence: list[Evidence]
     against: list[str]
     rival: Answer | None
+    note: str | None = None
 
 
 @dataclass(frozen=True)
@@ -189,7 +200,7 @@ class Trained:
 class RelationStatus:
     relation: str
     facts: int
-    gaps: int  # subjects of other relations that lack this one
+    gaps: int  # subjects of other relations that lack this one, and have the labels of one that has it
     proposals: int
 
 
@@ -201,4 +212,5 @@ class Status:
     proposals: int
     relations: list[RelationStatus]
     model_age_seconds: float | None
+    unadopted: list[str]  # labels of the user's, if kbc has no facts without them
     next: str

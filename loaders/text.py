@@ -9,7 +9,7 @@ from pathlib import Path
 
 from charset_normalizer import from_bytes
 
-from kbc.errors import KbcError
+from kbc.errors import KbcError, some
 
 # What Excel and editors save Chinese and Western text in. More would only add wrong guesses.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "big5", "cp1252"]
@@ -19,6 +19,9 @@ MOST_BYTES = 2 << 30  # of a file, and of what it unpacks to
 
 def read_bytes(path: Path) -> bytes:
     """Unpacked, if gzipped. The path - is standard input."""
+    if Path(path).is_dir():
+        files = some(sorted(entry.name for entry in Path(path).iterdir() if entry.is_file())) or "none"
+        raise KbcError(f"{path} is a folder. Name the files in it that you mean; it has {files}.")
     try:
         if str(path) == "-":
             data = sys.stdin.buffer.read(MOST_BYTES + 1)

@@ -23,6 +23,9 @@ LONGEST_KEY = 1000  # characters; an index entry holds about 8 kB
 LONGEST_RELATION = 1000
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
 _ENDS = [HEAD, TAIL]
+_LONG_VALUE = f"a value may have {LONGEST_CELL:,} characters. Shorten it"
+_LONG_RELATION = f"a relation may have {LONGEST_RELATION:,} characters. Check the columns' order"
+_BROKEN_TEXT = "the text has a null or half of a character. Remove it"
 
 
 @dataclass
@@ -56,7 +59,9 @@ class Reading:
         for key, name in part.names.items():
             self.names.setdefault(key_for(key), name)
         typed = self._split(part, self._cleaned(part))
-        rows = np.concatenate([self._numbered(part, part.as_typed, typed), self._numbered(part, part.exact)])
+        rows = np.concatenate(
+            [self._numbered(part, part.as_typed, typed), self._numbered(part, part.exact, part.exact.rows)]
+        )
         self._rows.append(rows[np.argsort(rows[:, LINE], kind="stable"), HEAD:])
         self.skipped += len(part.skipped)
         self._note(part, "skipped", np.array(part.skipped), " with a cell missing or too many")
@@ -102,20 +107,18 @@ class Reading:
         rows[np.repeat(marked, counts), TAIL] = [typed.numbers[item] for own in items for item in own]
         return rows
 
-    def _numbered(self, part: Part, statements: Statements, rows: Array | None = None) -> Array:
-        """The statements' rows, or these instead, with the numbers that all inputs share."""
-        rows = statements.rows if rows is None else rows
-        ways: list[tuple[list[int], Callable[[str], int], int, str]] = [
-            (_ENDS, self._entity, LONGEST_CELL, "Shorten it"),
-            ([RELATION], self._relations.__getitem__, LONGEST_RELATION, "Check the columns' order"),
-        ]
-        for columns, number_of, longest, advice in ways:
-            faults = statements.mapped(rows[:, columns], _fault_finder(longest)).max(axis=1)
-            for row in np.flatnonzero(faults)[:1]:
-                too_long = f"a {'value' if columns is _ENDS else 'relation'} may have {longest:,} characters. {advice}"
-                fault = too_long if faults[row] == 2 else "the text has a null or half of a character. Remove it"
-                raise KbcError(f"{part.place}, {part.unit} {rows[row, LINE]}: {fault}.")
-            rows[:, columns] = statements.mapped(rows[:, columns], number_of)
+    def _numbered(self, part: Part, statements: Statements, rows: Array) -> Array:
+        """With the numbers that all inputs share, in place of the statements' own."""
+
+        def refuse(columns: list[int], is_faulty: Callable[[str], bool], fault: str) -> None:
+            if (faulty := statements.mapped(rows[:, columns], is_faulty).any(axis=1)).any():
+                raise KbcError(f"{part.place}, {part.unit} {rows[faulty.argmax(), LINE]}: {fault}.")
+
+        refuse(_ENDS, lambda text: len(text) > LONGEST_CELL, _LONG_VALUE)
+        refuse([RELATION], lambda text: len(text) > LONGEST_RELATION, _LONG_RELATION)
+        refuse([HEAD, RELATION, TAIL], lambda text: bool(_UNSTORABLE.search(text)), _BROKEN_TEXT)
+        rows[:, _ENDS] = statements.mapped(rows[:, _ENDS], self._entity)
+        rows[:, RELATION] = statements.mapped(rows[:, RELATION], self._relations.__getitem__)
         return rows
 
     def _entity(self, text: str) -> int:
@@ -135,8 +138,3 @@ def key_for(text: str) -> str:
     if len(text) <= LONGEST_KEY:
         return text
     return f"{text[:60]}…{hashlib.sha256(text.encode()).hexdigest()[:32]}"
-
-
-def _fault_finder(longest: int) -> Callable[[str], int]:
-    """2 for a text that is too long, 1 for one that cannot be stored, else 0."""
-    return lambda text: 2 if len(text) > longest else bool(_UNSTORABLE.search(text))

@@ -1,8 +1,10 @@
 """Every command on a graph with labels of its own, on Neo4j 5.26 and on a 2026 server."""
 
+import json
 import random
 import shlex
 import zipfile
+from pathlib import Path
 
 import pytest
 from graphs import snapshot, write_proposals
@@ -61,9 +63,11 @@ def test_every_command_works_in_place_and_undo_leaves_no_trace(theirs, kbc, tmp_
     build_studio(theirs)
     before, indexed = snapshot(theirs), schema(theirs)
     assert "kbc adopt" in kbc("propose", fails=True)
+    assert "does not work on yet: City, Film, Person" in kbc("status")
     kbc(*shlex.split(kbc("status", "--json")["next"])[1:])
     status = kbc("status", "--json")
     assert (status["entities"], status["facts"]) == (192, 36 + 450 + 150 - len(HOMELESS))
+    assert [row["gaps"] for row in status["relations"]] == [0, len(HOMELESS), 0]
 
     proposals = kbc("propose", "-r", "LIVES_IN", *QUICK, "--json")["proposals"]
     homeless = {(f"Person:{i}" if i < 36 else str(i), f"c{i % 6}") for i in HOMELESS}
@@ -81,13 +85,15 @@ def test_every_command_works_in_place_and_undo_leaves_no_trace(theirs, kbc, tmp_
     (answer,) = kbc("predict", "Player 5", "LIVES_IN", "--top", 1, *QUICK, "--json")[0]["answers"]
     assert (answer["entity"], answer["name"]) == ("c5", "Town 5")
     assert "Film:5, Person:5" in kbc("predict", "5", "LIVES_IN", *QUICK, fails=True)
-    assert "never leads from a Person to a Film" in kbc("explain", "40", "LIVES_IN", "Picture 3", *QUICK)
+    assert "never leads from a Person to a Film" in kbc("explain", "Person:40", "LIVES_IN", "Picture 3", *QUICK)
     assert kbc("audit", *QUICK, "--json")["suspects"] == []
 
     kbc("accept", "Person:5", "LIVES_IN", "c5")
-    kbc("reject", "40", "LIVES_IN", "c4")
-    kbc("browse", "--favourites", tmp_path / "queries.zip", "--json")
-    assert kbc("induce", "--json")["concepts"] >= 2
+    assert kbc("reject", "Player 40", "LIVES_IN", "Town 4", "--json")["decided"] == [["40", "LIVES_IN", "c4"]]
+    style = kbc("browse", "--favourites", tmp_path / "queries.zip", "--json")["style"]
+    assert json.loads(Path(style).read_bytes())["node.Film"]["caption"] == "{title}"
+    roots = [c for c in kbc("induce", "--json")["hierarchy"]["concepts"] if not c["parents"]]
+    assert [(c["name"], c["size"]) for c in roots] == [("Person", 150), ("Film", 36), ("City", 6)]
     assert "Player" in kbc("concepts")
     with zipfile.ZipFile(tmp_path / "queries.zip") as queries:
         for name in queries.namelist():
@@ -147,3 +153,10 @@ def test_odd_labels_and_the_users_own_entity_and_concept_are_ordinary(theirs):
     assert facts.decode(facts.triples) == [("x", "IS_A", "y"), ("z", "IS_A", "y")]
     write_proposals(theirs, [("x", "IS_A", "z")], single_valued=False)
     assert theirs.accept([("x", "IS_A", "z")]).decided == [("x", "IS_A", "z")]
+
+
+def test_names_that_fit_two_proposals_decide_neither(base, kbc):
+    base.import_triples([("1", "r", "x"), ("2", "r", "x"), ("3", "r", "y")], names={"1": "bank", "2": "bank"})
+    write_proposals(base, [("1", "r", "y"), ("2", "r", "y")])
+    assert "1 r y, 2 r y" in kbc("accept", "bank", "r", "y", fails=True)
+    assert len(base.proposals()) == 2

@@ -6,7 +6,7 @@ from importlib.resources import files
 import neo4j
 import pandas
 import pytest
-from graphs import snapshot, stored_facts, taxonomy
+from graphs import snapshot, stored_facts, taxonomy, write_proposals
 
 from kbc import KbcError, KnowledgeBase, Settings
 from kbc.completion.completer import Completer
@@ -30,6 +30,7 @@ def test_triples_and_frames_import_through_the_callers_driver(base, data):
     with neo4j.GraphDatabase.driver(base.graph.address, auth=("neo4j", base.server.password)) as driver:
         with KnowledgeBase(driver) as own:
             assert own.import_triples(data).added == 3
+            assert own.status().server == base.graph.address
         assert driver.execute_query("RETURN 1").records[0][0] == 1
     assert stored_facts(base) == sorted(FACTS)
 
@@ -39,6 +40,31 @@ def test_data_that_holds_no_clear_facts_is_refused(base, data):
     with pytest.raises(KbcError):
         base.import_triples(data)
     assert snapshot(base) == []
+
+
+def test_proposals_are_decided_as_records_or_as_a_frames_rows(base):
+    base.import_triples(FACTS)
+    write_proposals(base, [("银杏", "高", "30"), ("松科", "高", "30")])
+    assert base.accept(base.proposals()[:1]).decided == [("银杏", "高", "30")]
+    rows = pandas.DataFrame(base.proposals())[["head", "relation", "tail"]].values
+    assert base.reject(rows).decided == [("松科", "高", "30")]
+
+
+@pytest.mark.parametrize(
+    ("slip", "advice"),
+    [
+        (lambda base: KnowledgeBase(base.graph.address), "Give a driver"),
+        (lambda base: KnowledgeBase(database="nowhere").status(), "no database 'nowhere'"),
+        (lambda base: base.propose(["科"]), "argument of its own"),
+        (lambda base: base.predict(("云南松", "科", None)), "list of"),
+        (lambda base: base.accept(FACTS[0]), "list of"),
+        (lambda base: base.accept(pandas.DataFrame(FACTS, columns=["head", "relation", "tail"])), "list of"),
+        (lambda base: base.import_files(files("kbc.examples")), "is a folder.*infobox.tsv"),
+    ],
+)
+def test_a_slip_gets_advice(base, slip, advice):
+    with pytest.raises(KbcError, match=advice):
+        slip(base)
 
 
 def test_the_same_request_is_recalled_until_the_graph_or_the_file_changes(base, monkeypatch):

@@ -10,8 +10,9 @@ from kbc.completion.absence import estimate_share
 from kbc.completion.audit import audit
 from kbc.completion.cache import fitted
 from kbc.completion.model import Model
-from kbc.completion.predictions import predict, resolve
+from kbc.completion.predictions import predict
 from kbc.completion.proposals import propose
+from kbc.completion.questions import resolve
 from kbc.completion.schema import Schema
 from kbc.completion.veto import find_veto
 from kbc.evidence.index import Index
@@ -52,6 +53,14 @@ def test_a_quick_fit_still_states_its_precision_truly():
 
 def test_a_stricter_target_writes_fewer(thinned_taxonomy):
     assert len(proposed(thinned_taxonomy[1], 0.99).proposals) < len(proposed(thinned_taxonomy[1], 0.8).proposals)
+
+
+def test_each_alternative_counts_what_its_confidence_would_write(thinned_taxonomy):
+    model = thinned_taxonomy[1]
+    alternatives = proposed(model).alternatives
+    assert alternatives[-1].min_confidence == 0
+    for alternative in alternatives:
+        assert len(proposed(model, min_confidence=alternative.min_confidence).proposals) == alternative.proposals
 
 
 def test_a_single_valued_slot_never_gets_a_second_value(thinned_taxonomy):
@@ -178,6 +187,10 @@ def test_predict_answers_tails_heads_triples_and_strangers(sample_model):
     for prediction in (stranger, heads, filled):
         confidences = [answer.confidence for answer in prediction.answers]
         assert confidences == sorted(confidences, reverse=True)
+
+
+def test_a_misspelt_name_is_pointed_out(sample_model):
+    assert predict(sample_model, [("荔枝异形小卷娥", "门", None)], 1)[0].note.endswith("the graph has 荔枝异形小卷蛾")
 
 
 def test_a_name_that_two_entities_share_needs_a_key():

@@ -19,6 +19,7 @@ from kbc.evidence.names import name_pieces
 from kbc.evidence.panel import Panel
 from kbc.evidence.path_mining import LONGEST
 from kbc.evidence.path_walks import count_rules
+from kbc.evidence.trait_rules import NameRules
 from kbc.facts import Facts
 from kbc.models.tokens import fold
 
@@ -109,3 +110,14 @@ def test_every_reason_can_be_checked_against_the_facts(sample_model):
             assert (int(right), int(total)) == (sum((h, relation, value) in facts for h in group), len(group))
             checked += 1
     assert checked > 200
+
+
+def test_a_name_is_a_weak_reason_where_it_could_fit_by_chance():
+    def strength(namesakes):
+        rows = [(f"nat {i}", "died in", "LA") for i in range(namesakes)]
+        rows += [(f"someone {i}", "died in", "LA" if i % 4 == 0 else f"town {i % 4}") for i in range(100, 200)]
+        facts = Facts.from_triples([*rows, ("nat cole", "plays", "piano")])
+        rules = NameRules(Index(facts), Settings(), {})
+        return rules.cite(*facts.encode([("nat cole", "died in", "LA")])[0].tolist())[0].strength
+
+    assert strength(2) < 0.1 < 0.7 < strength(12)

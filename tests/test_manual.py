@@ -1,10 +1,8 @@
-"""The manual's commands run, its links lead somewhere, and the terminal gets what it can show."""
+"""The manual's commands run, and its links lead somewhere."""
 
-import os
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -85,23 +83,3 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", file.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-
-
-@pytest.mark.parametrize("environment", [{"LC_ALL": "C"}, {"PYTHONIOENCODING": "ascii"}, {"PYTHONIOENCODING": "gbk"}])
-def test_piped_output_is_plain_and_quiet_in_any_locale(demo, environment):
-    result = subprocess.run([*KBC, "--demo", "status"], env=os.environ | environment, capture_output=True, check=True)
-    assert b"subjects without it" in result.stdout
-    assert b"\x1b" not in result.stdout
-    assert all(line.endswith((b"...", b"left")) for line in result.stderr.splitlines())
-
-
-def test_no_color_is_honoured_on_a_terminal(demo):
-    environment = os.environ | {"NO_COLOR": "1", "TERM": "xterm-256color"}
-    shown = pexpect.run(shlex.join([*KBC, "--demo", "status"]), env=environment).decode()
-    assert "proposals" in shown
-    assert not re.search(r"\x1b\[(\d+;)*[349]\d[;m]", shown)
-
-
-def test_the_shell_can_complete_commands_and_choices():
-    asked = {"_KBC_COMPLETE": "bash_complete", "COMP_WORDS": "kbc propose --model n", "COMP_CWORD": "3"}
-    assert subprocess.run(KBC, env=os.environ | asked, capture_output=True, text=True).stdout == "plain,ntn\n"

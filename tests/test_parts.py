@@ -50,14 +50,14 @@ def test_a_graph_in_parts_is_completed_with_true_confidences(monkeypatch, tmp_pa
     later = next(p for p in proposals if completer.parts.owner(p.head))
     again = Completer(replace(facts), Settings(), tmp_path)
     tails, heads = again.predict([(later.head, "目", None), (None, "目", later.tail)], 5)
-    assert again.first[1] == "reused"
+    assert again.train(refit=False) == "reused"
     assert (tails.answers[0].entity, len({answer.entity for answer in heads.answers})) == (later.tail, 5)
     assert again.explain(later.triple).confidence == pytest.approx(later.confidence, abs=0.002)
 
 
 def test_small_relations_past_the_limit_are_skipped_unless_named(monkeypatch):
     monkeypatch.setattr(index, "MOST_STUDIED", 3)
-    monkeypatch.setattr("kbc.completion.proposals.ALWAYS_ASKED", 2)
+    monkeypatch.setattr("kbc.completion.thresholds.ALWAYS_TRIED", 2)
     _, kept = taxonomy(species=200, kept=0.8, families=6)
     model = Model.fit(Facts.from_triples(kept + [(kept[i][0], f"rare {i}", "x") for i in range(20)]), Settings())
     assert {outcome.relation for outcome in propose(model, None, 0.9, None).relations} == {"门", "目", "科"}

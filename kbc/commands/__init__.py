@@ -3,23 +3,38 @@
 import io
 import sys
 from contextlib import nullcontext
+from itertools import chain
 
 import click
 
 from kbc import progress, team
-from kbc.commands import asking, concepts, data, deciding, learning, server
-from kbc.commands.output import printable
+from kbc.commands import asking, concepts, data, deciding, learning, proposing, review, server
+from kbc.commands.output import as_invoked, printable
 from kbc.commands.progress_display import progress_display
 from kbc.errors import KbcError
 
+SECTIONS: dict[str, list[click.Command]] = {
+    "Start": [proposing.demo, data.import_, data.adopt, data.status],
+    "Complete": [proposing.propose, asking.predict, asking.explain, asking.audit],
+    "Decide": [server.browse, review.review, deciding.accept, deciding.reject, deciding.runs, deciding.undo],
+    "Concepts": [concepts.induce, concepts.concepts],
+    "Models": [learning.train, learning.evaluate, learning.vectors],
+    "Data and server": [data.query, data.export, server.server],
+}
+
 
 class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{command.name:8}", command.get_short_help_str(66)) for command in commands])
+
     def invoke(self, ctx: click.Context) -> object:
         try:
             with nullcontext() if team.launched_rank() else progress.reporting_to(progress_display()):
                 return super().invoke(ctx)
         except KbcError as error:
-            raise click.ClickException(printable(str(error))) from error
+            raise click.ClickException(as_invoked(printable(str(error)))) from error
         except MemoryError as error:
             raise click.ClickException("Out of memory. Close other programs, and run the command again.") from error
         except KeyboardInterrupt:
@@ -34,16 +49,18 @@ class _Commands(click.Group):
             ) from error
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, commands=[*chain(*SECTIONS.values())], context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.option("--demo", is_flag=True, help="Work on the demo's graph.")
 @click.version_option(package_name="kbc")
 def cli(demo: bool) -> None:
     """Find the facts that a Neo4j graph lacks, and write them back for review.
 
     \b
-    kbc import infobox.tsv
-    kbc propose --relation 门
-    kbc browse
+    Example: kbc import infobox.tsv
+             kbc propose --relation 门
+             kbc browse
 
     For a graph that is already in Neo4j, start with `kbc status`.
 
@@ -52,11 +69,6 @@ def cli(demo: bool) -> None:
     """
     if team.launched_rank() and click.get_current_context().invoked_subcommand not in ("train", "propose"):
         sys.exit()  # under torchrun, only those two are shared; the first process does the others alone
-
-
-for module in (data, learning, asking, deciding, concepts, server):
-    for command in module.COMMANDS:
-        cli.add_command(command)
 
 
 def main() -> None:

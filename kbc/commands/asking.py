@@ -5,16 +5,19 @@ from pathlib import Path
 import click
 
 from kbc.commands import options
-from kbc.commands.output import next_step, print_json, quoted, say, table
+from kbc.commands.output import named, next_step, print_json, say, say_reason, table
+from kbc.errors import quoted
 from kbc.settings import Settings
 
 OPEN = "_"
 
 
-@click.command()
+@click.command(cls=options.Fitting)
 @click.argument("question", nargs=-1, metavar="HEAD RELATION [TAIL]")
 @click.option("--file", type=options.FILE, help="Questions, as head, relation, tail rows.")
-@click.option("--top", type=click.IntRange(1), default=10, show_default=True, help="Answers for each open question.")
+@click.option(
+    "--top", type=options.COUNT, metavar="K", default=10, show_default=True, help="Answers for each open question."
+)
 @options.settings()
 @options.as_json
 def predict(question: tuple[str, ...], file: Path | None, top: int, settings: Settings, as_json: bool) -> None:
@@ -36,17 +39,17 @@ def predict(question: tuple[str, ...], file: Path | None, top: int, settings: Se
     predictions = options.knowledge_base().predict(asked, top, settings)
     if as_json:
         return print_json(predictions)
-    for prediction in predictions:
-        note = f"  ({prediction.note})" if prediction.note else ""
-        say(f"{prediction.head or OPEN} {prediction.relation} {prediction.tail or OPEN}{note}", "bold")
-        named = [(a.name if a.name == a.entity else f"{a.name} ({a.entity})", a.confidence) for a in prediction.answers]
-        table(["answer", "confidence"], named)
-    if predictions and (first := predictions[0]).answers:
-        best = first.answers[0].entity
-        next_step(f"kbc explain {quoted(first.head or best, first.relation, first.tail or best)}")
+    for row, prediction in zip(rows, predictions, strict=True):
+        say(" ".join(row) + (f"  ({prediction.note})" if prediction.note else ""), "bold")
+        table(["answer", "confidence"], [(named(a.name, a.entity), a.confidence) for a in prediction.answers])
+    if not predictions[0].answers:
+        return next_step("kbc status")
+    head, relation, tail = asked[0]
+    best = predictions[0].answers[0].entity
+    next_step(f"kbc explain {quoted(head or best, relation, tail or best, *options.settings_words(settings))}")
 
 
-@click.command()
+@click.command(cls=options.Fitting)
 @click.argument("head")
 @click.argument("relation")
 @click.argument("tail")
@@ -63,18 +66,21 @@ def explain(head: str, relation: str, tail: str, settings: Settings, as_json: bo
     if as_json:
         return print_json(result)
     stored = " It is a stored fact, judged here with itself hidden from the rules." if result.stored else ""
-    say(f"{head} {relation} {tail}: confidence {result.confidence:.3f}.{stored}\n", "bold")
+    note = f" {head} was {result.note}." if result.note else ""
+    say(f"{head} {relation} {tail}: confidence {result.confidence:.3f}.{stored}{note}\n", "bold")
     rows = [(e.witness, e.contribution, e.text or "") for e in result.evidence]
     table(["witness", "adds", "evidence"], [*rows, ("score", result.score, "")])
     if result.rival:
         say(f"The best other answer is {result.rival.name}, at {result.rival.confidence:.3f}.")
     for text in result.against:
         say(f"Against: {text}")
-    next_step(f"kbc predict {quoted(head, relation)}", "for the other answers")
+    next_step(f"kbc predict {quoted(head, relation, *options.settings_words(settings))}", "for the other answers")
 
 
-@click.command()
-@click.option("--top", type=click.IntRange(1), default=20, show_default=True, help="How many suspects to list.")
+@click.command(cls=options.Fitting, short_help="List stored facts that are probably wrong.")
+@click.option(
+    "--top", type=options.COUNT, metavar="K", default=20, show_default=True, help="How many suspects to list."
+)
 @options.settings()
 @options.as_json
 def audit(top: int, settings: Settings, as_json: bool) -> None:
@@ -87,14 +93,11 @@ def audit(top: int, settings: Settings, as_json: bool) -> None:
         return print_json(result)
     for suspect in result.suspects:
         fact = f"{suspect.head_name} {suspect.relation} {suspect.tail_name}"
-        say(f"{fact} ({suspect.confidence:.3f}) -> {suspect.instead_name}", "bold")
-        say(f"  {suspect.reason}")
+        say(f"{fact}: confidence {suspect.confidence:.3f}; more likely {suspect.instead_name}", "bold")
+        say_reason(suspect.reason)
     say("" if result.suspects else "No stored fact is contradicted.")
     if result.spellings:
         say("Values that are probably one thing:")
         table(["relation", "variant", "usual"], [(s.relation, s.variant, s.usual) for s in result.spellings])
-    worst = next(iter(result.suspects), None)
-    next_step(f"kbc explain {quoted(worst.head, worst.relation, worst.tail)}" if worst else "kbc propose")
-
-
-COMMANDS = [predict, explain, audit]
+    worst = [word for s in result.suspects[:1] for word in (s.head, s.relation, s.tail)]
+    next_step(f"kbc {quoted('explain' if worst else 'propose', *worst, *options.settings_words(settings))}")

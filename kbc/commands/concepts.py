@@ -2,14 +2,18 @@
 
 import heapq
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 import click
+from rich.cells import cell_len
 
 from kbc.commands import options
-from kbc.commands.output import next_step, print_json, quoted, say, table
+from kbc.commands.output import counted, next_step, print_json, say, table, to_copy
+from kbc.errors import quoted
 from kbc.hierarchy import Concept, Hierarchy
 
+WIDTH = 80
 EXAMPLES = 4
 SIBLINGS = 4  # earlier ones, which halve a concept's claim to be shown
 SHOWN_MEMBERS, SHOWN_ATTRIBUTES = 40, 30
@@ -20,8 +24,12 @@ SHOWN_MEMBERS, SHOWN_ATTRIBUTES = 40, 30
 @click.argument("files", nargs=-1, type=options.FILE)
 @click.option("--split-compounds", is_flag=True, help='Take "horse leg" as two nouns.')
 @click.option("--encoding", help="The files' encoding, if it is not recognised.")
-@click.option("--most-concepts", type=click.IntRange(1), default=2000, show_default=True)
-@click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
+@click.option(
+    "--most-concepts", type=options.COUNT, metavar="N", default=2000, show_default=True, help="The largest stay."
+)
+@click.option(
+    "--seed", type=click.IntRange(0), metavar="N", default=0, show_default=True, help="Of the random choices."
+)
 @click.option("--dry-run", is_flag=True, help="Show the concepts, and write nothing.")
 @options.as_json
 def induce(
@@ -57,14 +65,14 @@ def induce(
     if dry_run:
         say(f"Dry run: {result.concepts:,} concepts were not written.")
         return next_step("kbc induce", "with the same options, but for --dry-run")
-    counts = f"{result.concepts:,} concepts and {result.attributes:,} attributes"
+    counts = f"{counted(result.concepts, 'concept')} and {counted(result.attributes, 'attribute')}"
     say(f"Wrote {counts} to {options.place(base)} (run {result.run}).")
     next_step("kbc concepts")
 
 
-@click.command()
+@click.command(short_help="Show the tree of concepts, or one of them.")
 @click.argument("name", required=False)
-@click.option("--top", type=click.IntRange(1), help="Concepts to show.  [default: 120; under NAME, 20]")
+@click.option("--top", type=options.COUNT, metavar="K", help="Concepts to show: by default 120, or 20 under NAME.")
 @options.as_json
 def concepts(name: str | None, top: int | None, as_json: bool) -> None:
     """Show the tree of concepts, or one concept's members and attributes.
@@ -78,13 +86,13 @@ def concepts(name: str | None, top: int | None, as_json: bool) -> None:
         _show_concept(hierarchy, hierarchy.whole(name), top or 20)
         return next_step("kbc export ontology.ttl --what ontology")
     _show_tree(hierarchy, None, top or 120)
-    next_step(f"kbc concepts {quoted(hierarchy.concepts[0].name)}")
+    next_step(f"kbc concepts {quoted(hierarchy.concepts[0].key)}")
 
 
 def _show_concept(hierarchy: Hierarchy, concept: Concept, lines: int) -> None:
-    say(f"{concept.name}: {concept.size:,} members", "bold")
+    say(f"{_title(concept)}: {counted(concept.size, 'member')}", "bold")
     if above := hierarchy.ancestors(concept.key):
-        say("Under: " + ", ".join(hierarchy.by_key[key].name for key in above))
+        say("Under: " + ", ".join(_title(hierarchy.by_key[key]) for key in above))
     if namesakes := [c.key for c in hierarchy.concepts if c.name == concept.name and c.key != concept.key]:
         say("Others of this name: " + ", ".join(namesakes))
     members = [hierarchy.names.get(key, key) for key in concept.members]
@@ -104,7 +112,7 @@ def _show_concept(hierarchy: Hierarchy, concept: Concept, lines: int) -> None:
 def _show_tree(hierarchy: Hierarchy, root: str | None, lines: int) -> None:
     tree = list(tree_lines(hierarchy, root, lines))
     for line in tree:
-        say(line)
+        to_copy(line)
     if tree:
         say(
             f"{len(tree):,} of {len(hierarchy.concepts):,} concepts, with (members, +concepts not shown below).\n",
@@ -131,13 +139,25 @@ def tree_lines(hierarchy: Hierarchy, root: str | None, lines: int) -> Iterator[s
 
     def branch(key: str | None, level: int) -> Iterator[str]:
         for child in shown[key]:
-            examples = ", ".join(hierarchy.names.get(member, member) for member in list(child.members)[:EXAMPLES])
             more = sum(below.key not in shown for below in hierarchy.children[child.key])
-            counts = f"{child.size:,}, +{more:,}" if more else f"{child.size:,}"
-            yield f"{'  ' * level}{child.name} ({counts}){f': {examples}' if examples else ''}"
+            line = f"{'  ' * level}{_title(child)} ({child.size:,}{f', +{more:,}' if more else ''})"
+            yield _with_examples(
+                line, [hierarchy.names.get(member, member) for member in islice(child.members, EXAMPLES)]
+            )
             yield from branch(child.key, level + 1)
 
     return branch(root, 0)
 
 
-COMMANDS = [induce, concepts]
+def _title(concept: Concept) -> str:
+    """French may be a language or a cuisine, so its relation is shown. 鳞翅目 says its own."""
+    relation = concept.key.partition("=")[0]
+    stated = f"{relation}={concept.name}"
+    is_value = any(attribute.name == stated for attribute in concept.attributes)
+    return stated if is_value and not concept.name.endswith(relation) else concept.name
+
+
+def _with_examples(line: str, examples: list[str]) -> str:
+    """As many as fit."""
+    longer = (f"{line}: {', '.join(examples[:count])}" for count in range(len(examples), 0, -1))
+    return next((text for text in longer if cell_len(text) <= WIDTH), line)

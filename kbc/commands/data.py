@@ -1,5 +1,6 @@
-"""Facts in and out: import, status, query, export."""
+"""Facts in and out: import, adopt, status, query, export."""
 
+import json
 from datetime import timedelta
 from itertools import cycle
 from pathlib import Path
@@ -7,13 +8,14 @@ from pathlib import Path
 import click
 
 from kbc.commands import options
-from kbc.commands.output import as_invoked, next_step, print_json, quoted, say, table
+from kbc.commands.output import as_invoked, counted, next_step, print_json, say, table, to_copy
+from kbc.errors import quoted, some
 from kbc.loaders.formats import FORMATS
 
 SHOWN_RELATIONS = 30
 
 
-@click.command("import")
+@click.command("import", short_help="Load triples or infobox tables from files.")
 @click.argument("files", nargs=-1, required=True, type=options.FILE)
 @click.option("--names", type=options.FILE, help="A file of id, name rows, for triples that hold ids.")
 @click.option("--encoding", help="The files' encoding, if it is not recognised.")
@@ -53,10 +55,12 @@ def import_(
     if dry_run:
         table(["head", "relation", "tail"], result.sample)
     say(
-        f"{'Would add' if dry_run else 'Added'} {result.added:,} facts to {options.place(base)}; "
+        f"{'Would add' if dry_run else 'Added'} {counted(result.added, 'fact')} to {options.place(base)}; "
         f"{result.already_present:,} already present, {result.skipped:,} skipped."
     )
-    next_step("kbc import FILE", "without --dry-run") if dry_run else next_step("kbc propose")
+    if dry_run:
+        return next_step("kbc import FILE", "without --dry-run")
+    next_step("kbc propose", f"or {as_invoked('kbc status')}, to choose a --relation")
 
 
 @click.command()
@@ -78,7 +82,7 @@ def adopt(labels: tuple[str, ...], keys: tuple[str, ...], names: tuple[str, ...]
     table(["label", "key", "name", "nodes"], [(a.label, a.key, a.name, result.nodes[a.label]) for a in result.labels])
     say(f"kbc now works on these labels in {options.place(base)} (run {result.run}).")
     if result.more:
-        say(f"It ignores the other labels' nodes. To add them: {as_invoked(result.more)}")
+        to_copy(f"It ignores the other labels' nodes. To add them: {as_invoked(result.more)}")
     next_step("kbc status")
 
 
@@ -93,8 +97,12 @@ def status(as_json: bool) -> None:
     result = base.status()
     if as_json:
         return print_json(result)
-    counts = f"{result.entities:,} entities, {result.facts:,} facts and {result.proposals:,} proposals"
-    say(f"{counts} in {options.place(base)}.")
+    if result.unadopted:
+        say(f"The graph in {options.place(base)} has labels that kbc does not work on yet: {some(result.unadopted)}.")
+        say("Adopting them changes none of their nodes. Check the keys, and drop the labels that you do not need.")
+        return next_step(result.next)
+    sizes = f"{counted(result.entities, 'entity')}, {counted(result.facts, 'fact')}"
+    say(f"{sizes} and {counted(result.proposals, 'proposal')} in {options.place(base)}.")
     if result.relations:
         rows = [(r.relation, r.facts, r.gaps, r.proposals) for r in result.relations[:SHOWN_RELATIONS]]
         table(["relation", "facts", "subjects without it", "proposals"], rows)
@@ -117,14 +125,24 @@ def query(cypher: str, as_json: bool) -> None:
     if as_json:
         return print_json(rows)
     if rows:
-        table(list(rows[0]), [[str(value) for value in row.values()] for row in rows])
-    say(f"{len(rows):,} rows.")
+        table(list(rows[0]), [list(map(_as_text, row.values())) for row in rows])
+    say(f"{counted(len(rows), 'row')}.")
     next_step("kbc browse", "to see results as a graph")
 
 
-@click.command()
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+@click.command(short_help="Write facts, proposals or the ontology to a file.")
 @click.argument("file", type=options.FILE)
-@click.option("--what", type=click.Choice(["facts", "proposals", "ontology"]), default="facts", show_default=True)
+@click.option(
+    "--what",
+    type=click.Choice(["facts", "proposals", "ontology"]),
+    default="facts",
+    show_default=True,
+    help="What to write.",
+)
 @options.overwrite
 @options.as_json
 def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
@@ -140,6 +158,3 @@ def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
         next_step(f"kbc accept --file {quoted(file)}", "after deleting the rows that you do not want")
     else:
         next_step("kbc status")
-
-
-COMMANDS = [import_, adopt, status, query, export]

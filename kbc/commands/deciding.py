@@ -1,20 +1,26 @@
-"""Deciding and taking back: accept, reject, review, runs, undo."""
+"""Deciding and taking back: accept, reject, runs, undo."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from kbc.commands import options
-from kbc.commands.output import as_invoked, next_step, print_json, say, table
-from kbc.commands.review import review
-from kbc.errors import KbcError
+from kbc.commands.output import as_invoked, counted, next_step, print_json, say, table
+from kbc.errors import KbcError, some
+from kbc.records import Triple
+
+if TYPE_CHECKING:
+    from kbc.knowledge_base import KnowledgeBase
 
 
 def _decision(verb: str, help_text: str) -> click.Command:
     @click.command(verb, help=help_text)
     @click.argument("triple", nargs=-1, metavar="[HEAD RELATION TAIL]")
     @options.relations
-    @click.option("--min-confidence", type=options.SHARE, help="All proposals at or above this confidence.")
+    @click.option(
+        "--min-confidence", type=options.SHARE, metavar="C", help="All proposals at or above this confidence."
+    )
     @click.option("--file", type=options.FILE, help="The proposals that this file lists, such as an edited export.")
     @options.as_json
     def command(
@@ -33,15 +39,14 @@ def _decision(verb: str, help_text: str) -> click.Command:
         if filtered:
             chosen = [proposal.triple for proposal in base.proposals(*relations, min_confidence=min_confidence or 0)]
         else:
-            chosen = read_listed(file) if file else [(triple[0], triple[1], triple[2])]
+            chosen = read_listed(file) if file else [_by_keys(base, *triple)]
         result = base.accept(chosen, one_by_one=bool(triple)) if verb == "accept" else base.reject(chosen)
         cause = "is not an undecided proposal" + (", or its slot is filled" if verb == "accept" else "")
         if triple and result.skipped:
-            listing = as_invoked("kbc export proposals.csv --what proposals")
-            raise KbcError(f"{' '.join(triple)} {cause}. `{listing}` lists the proposals by their keys.")
+            raise KbcError(f"{' '.join(triple)} {cause}. `kbc export proposals.csv --what proposals` lists them.")
         if as_json:
             return print_json(result)
-        say(f"{verb.capitalize()}ed {len(result.decided):,} proposals in {options.place(base)}.")
+        say(f"{verb.capitalize()}ed {counted(len(result.decided), 'proposal')} in {options.place(base)}.")
         if result.skipped:
             say(f"Skipped {len(result.skipped):,}. For one, {' '.join(result.skipped[0])} {cause}.")
         if result.run:
@@ -50,6 +55,18 @@ def _decision(verb: str, help_text: str) -> click.Command:
             next_step("kbc status")
 
     return command
+
+
+def _by_keys(base: "KnowledgeBase", head: str, relation: str, tail: str) -> Triple:
+    """Tables show names, so a proposal may be given by those, if they fit no other."""
+    fitting = [
+        p.triple for p in base.proposals(relation) if head in (p.head, p.head_name) and tail in (p.tail, p.tail_name)
+    ]
+    if (head, relation, tail) in fitting or not fitting:
+        return head, relation, tail
+    if len(fitting) > 1:
+        raise KbcError(f"Several proposals fit these names. Give the keys of one: {some([*map(' '.join, fitting)])}.")
+    return fitting[0]
 
 
 accept = _decision("accept", "Turn proposals into facts.\n\nExample: kbc accept --relation 门 --min-confidence 0.98")
@@ -85,13 +102,13 @@ def undo(run: str | None, yes: bool, as_json: bool) -> None:
     base = options.knowledge_base()
     plan = base.undo(run, dry_run=True)
     counts = {
-        "facts": plan.facts,
-        "entities": plan.entities,
-        "proposals": plan.proposals,
-        "decisions": plan.decisions,
-        "concepts": plan.concepts,
+        "fact": plan.facts,
+        "entity": plan.entities,
+        "proposal": plan.proposals,
+        "decision": plan.decisions,
+        "concept": plan.concepts,
     }
-    removed = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n) or "nothing but its record"
+    removed = ", ".join(counted(n, what) for what, n in counts.items() if n) or "nothing but its record"
     say(f"Undoing {plan.command} run {plan.run} removes {removed} from {options.place(base)}.", stderr=as_json)
     if not yes:
         click.confirm("Go on? (--yes skips this question)", abort=True, err=True)
@@ -100,6 +117,3 @@ def undo(run: str | None, yes: bool, as_json: bool) -> None:
         return print_json(result)
     say("Undone.")
     next_step("kbc runs")
-
-
-COMMANDS = [review, accept, reject, runs, undo]

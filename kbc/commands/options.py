@@ -1,8 +1,7 @@
 """What the commands share."""
 
 import functools
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
@@ -16,39 +15,65 @@ if TYPE_CHECKING:
 Command = Callable[..., None]
 FILE = click.Path(path_type=Path)
 SHARE = click.FloatRange(0, 1)
+COUNT = click.IntRange(1)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
-relations = click.option("--relation", "-r", "relations", multiple=True, help="Only this relation; may be repeated.")
+relations = click.option(
+    "--relation", "-r", "relations", multiple=True, metavar="R", help="Only this relation; may be repeated."
+)
+
+
+def relation_words(names: Iterable[str]) -> list[str]:
+    """For a suggested command."""
+    return [word for name in dict.fromkeys(names) for word in ("--relation", name)]
+
+
+def settings_words(given: Settings) -> list[str]:
+    """Likewise: the model options that differ from their defaults."""
+    changed = {name: value for name, value in vars(given).items() if value != getattr(Settings, name)}
+    return [word for name, value in changed.items() for word in [f"--{name}", str(value)][: 1 if value is True else 2]]
+
+
+class ModelOption(click.Option):
+    pass
+
+
+class Fitting(click.Command):
+    """Its help lists the model options apart, as few users need them."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, of_model in (("Options", False), ("Model options", True)):
+            own = (option for option in self.get_params(ctx) if isinstance(option, ModelOption) == of_model)
+            with formatter.section(title):
+                formatter.write_dl([row for option in own if (row := option.get_help_record(ctx))], col_max=20)
+
+
+_option = functools.partial(click.option, cls=ModelOption)
 
 
 def _choice(name: str, help_text: str) -> Callable[[Command], Command]:
-    return click.option(
-        f"--{name}",
-        type=click.Choice(CHOICES[name]),
-        default=getattr(Settings, name),
-        show_default=True,
-        help=help_text,
-    )
+    choices, default = click.Choice(CHOICES[name]), getattr(Settings, name)
+    return _option(f"--{name}", type=choices, default=default, show_default=True, help=help_text)
 
 
 _SETTINGS = {
+    "quick": _option("--quick", is_flag=True, help="Fit in a fraction of the time, for fewer proposals."),
     "model": _choice("model", "What to fit."),
     "unit": _choice("unit", "What names are split into."),
-    "vectors": click.option("--vectors", type=FILE, help="Start from this word2vec or GloVe file."),
-    "dictionary": click.option("--dictionary", type=FILE, help="A jieba user dictionary, for --unit word."),
+    "vectors": _option("--vectors", type=FILE, help="Start from this word2vec or GloVe file."),
+    "dictionary": _option("--dictionary", type=FILE, help="A jieba user dictionary, for --unit word."),
     "activation": _choice("activation", "Of NTN and the single-layer model."),
     "optimiser": _choice("optimiser", "lbfgs is the NTN paper's, and slower."),
-    "epochs": click.option("--epochs", type=click.IntRange(1), help="By default, chosen from the data's size."),
-    "quick": click.option("--quick", is_flag=True, help="Fit in a fraction of the time, for fewer proposals."),
-    "seed": click.option("--seed", type=int, default=0, show_default=True),
-    "device": click.option("--device", help="cpu, cuda, cuda:1 ...; by default CUDA where there is one."),
+    "epochs": _option("--epochs", type=COUNT, metavar="N", help="By default, chosen from the data's size."),
+    "seed": _option("--seed", type=int, metavar="N", default=0, show_default=True, help="Of the random choices."),
+    "device": _option("--device", metavar="D", help="cpu, cuda, cuda:1 ...; by default CUDA where there is one."),
 }
 
 
 def settings(*names: str) -> Callable[[Command], Command]:
     """Add the model options, or those named, and pass them on as one `settings` argument."""
-    chosen = names or tuple(field.name for field in fields(Settings))
+    chosen = names or tuple(_SETTINGS)
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import re
-import shlex
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -22,23 +21,41 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
-def say(text: str = "", style: str = "", stderr: bool = False) -> None:
-    """Lines are left for the terminal to wrap, so links and commands can be copied whole."""
+def say(text: str = "", style: str = "", stderr: bool = False, bullet: str = "") -> None:
+    """On a terminal, lines break between words. In a pipe, each message stays one line."""
+    console, line = Console(stderr=stderr), Text(printable(text), style)
+    lines = line.wrap(console, max(console.width - len(bullet), 20)) if console.is_terminal else [line]
+    for number, part in enumerate(lines):
+        part.rstrip()
+        console.print(Text(" " * len(bullet) if number else bullet) + part, soft_wrap=True)
+
+
+def to_copy(text: str, style: str = "", stderr: bool = False) -> None:
+    """A line with a command, a link or a path, which is never broken."""
     Console(stderr=stderr).print(Text(printable(text), style), soft_wrap=True)
 
 
+def say_reason(reason: str, stderr: bool = False) -> None:
+    """A line for each piece of evidence."""
+    for piece in re.split(r"; |\. (?=Against: )", reason):
+        say(piece, stderr=stderr, bullet="  - ")
+
+
 def next_step(command: str, purpose: str = "") -> None:
-    say(f"Next: {as_invoked(command)}{f'  ({purpose})' if purpose else ''}", "bold")
+    to_copy(f"Next: {as_invoked(command)}{f'  ({purpose})' if purpose else ''}", "bold")
 
 
-def quoted(*words: object) -> str:
-    """For a shell. shlex would also quote every Chinese word."""
-    return " ".join(word if re.fullmatch(r"[\w./:=-]+", word) else shlex.quote(word) for word in map(str, words))
-
-
-def as_invoked(command: str) -> str:
+def as_invoked(advice: str) -> str:
     """A suggested command must reach the graph that this one worked on."""
-    return command.replace("kbc ", "kbc --demo ", 1) if on_demo() else command
+    return re.sub(r"(^|`)kbc ", r"\1kbc --demo ", advice) if on_demo() else advice
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else re.sub('y$', 'ie', noun) + 's'}"
+
+
+def named(name: str, key: str) -> str:
+    return name if name == key else f"{name} ({key})"
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -6,48 +6,64 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from rich.console import Console
-from rich.progress import BarColumn, Progress, Task, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.progress import BarColumn, Progress, SpinnerColumn, Task, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
 from kbc.progress import Advance, Listener
 
-BAR_AFTER, LINE_AFTER, LINE_EVERY = 0.5, 2, 30  # seconds
+BAR_AFTER, LINE_AFTER, LINE_EVERY = 0.5, 5, 30  # seconds
+
+
+class _Remaining(TimeRemainingColumn):
+    """Nothing until there is an estimate."""
+
+    def render(self, task: Task) -> Text:
+        return Text() if task.time_remaining is None else super().render(task) + " left"
 
 
 def progress_display() -> Listener:
-    console = Console(stderr=True)
-    columns = (
+    console, lock = Console(stderr=True), threading.Lock()
+    bars = Progress(
+        SpinnerColumn("line"),
         TextColumn("{task.description}", markup=False),
-        BarColumn(bar_width=24),
+        BarColumn(bar_width=20),
         TaskProgressColumn(),
-        TimeRemainingColumn(),
+        _Remaining(compact=True),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        speed_estimate_period=3600,
     )
-    bars = Progress(*columns, console=console, transient=True, redirect_stdout=False, speed_estimate_period=3600)
 
     @contextmanager
     def listener(description: str, total: int | None) -> Iterator[Advance]:
-        task_id, ended = bars.add_task(description, total=total, visible=False), threading.Event()
-        task, outermost = bars.tasks[-1], len(bars.tasks) == 1
-        bars.advance(task_id, 0)  # the estimate needs a first sample
+        with lock:  # threads report the stages within theirs
+            outermost = not bars.tasks
+            bars.add_task(description if outermost else f"  {description}", total=total, visible=False)
+            task = bars.tasks[-1]
+        bars.advance(task.id, 0)  # the estimate needs a first sample
+        ended = threading.Event()
 
         def show() -> None:
             if console.is_interactive:
                 if not ended.wait(BAR_AFTER):
-                    bars.update(task_id, visible=True)
+                    bars.update(task.id, visible=True)
                     bars.start()
             elif outermost:
-                while not ended.wait(LINE_EVERY if task.fields else LINE_AFTER):
-                    bars.update(task_id, shown=True)
+                pause = LINE_AFTER
+                while not ended.wait(pause):
                     console.print(Text(_line(task)), soft_wrap=True)
+                    pause = LINE_EVERY
 
         watcher = threading.Thread(target=show)
         watcher.start()
         try:
-            yield lambda steps: bars.advance(task_id, steps)
+            yield lambda steps: bars.advance(task.id, steps)
         finally:
             ended.set()
             watcher.join()
-            bars.remove_task(task_id)
+            with lock:
+                bars.remove_task(task.id)
             if outermost and bars.live.is_started:
                 bars.stop()
 

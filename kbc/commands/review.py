@@ -2,23 +2,29 @@
 
 import random
 import sys
+from collections import Counter
+from typing import TYPE_CHECKING
 
 import click
 
 from kbc.commands import options
-from kbc.commands.output import next_step, print_json, say
-from kbc.errors import KbcError
+from kbc.commands.output import as_invoked, counted, named, next_step, print_json, say, say_reason
+from kbc.errors import KbcError, quoted
 from kbc.records import Proposal
 
+if TYPE_CHECKING:
+    from kbc.knowledge_base import KnowledgeBase
+
 KEYS = {"y": "accepted", "n": "rejected", "s": "skipped", "b": "back", "q": "quit"}
+MANY = 200  # proposals, too many to go through
 
 
 @click.command()
 @options.relations
-@click.option("--sample", type=click.IntRange(1), help="Review this many at random, to measure the batch's precision.")
+@click.option("--sample", type=options.COUNT, metavar="N", help="Review this many at random, to measure the precision.")
 @options.as_json
 def review(relations: tuple[str, ...], sample: int | None, as_json: bool) -> None:
-    """Decide proposals one by one. Each answer is saved at once.
+    """Decide proposals one by one, surest first. Each answer is saved at once.
 
     Example: kbc review --relation 门 --sample 30
     """
@@ -26,46 +32,60 @@ def review(relations: tuple[str, ...], sample: int | None, as_json: bool) -> Non
         raise KbcError("`kbc review` reads keys from a terminal. In a script, use `kbc accept` and `kbc reject`.")
     base = options.knowledge_base()
     batch = base.proposals(*relations)
-    queue = random.sample(batch, min(sample, len(batch))) if sample else batch
-    answers: list[tuple[str, str | None]] = []  # each with the run that saved it
-    while len(answers) < len(queue):
-        proposal, verdicts = queue[len(answers)], [verdict for verdict, _ in answers]
-        counts = f"{verdicts.count('accepted')} yes, {verdicts.count('rejected')} no"
-        verdict = _ask(proposal, f"{len(answers) + 1} of {len(queue):,}; {counts}")
-        if verdict == "quit":
-            break
-        if verdict == "back":
-            if answers and (run := answers.pop()[1]):
-                base.undo(run)
-        elif verdict == "skipped":
-            answers.append((verdict, None))
-        else:
-            saved = (
-                base.accept([proposal.triple], one_by_one=True)
-                if verdict == "accepted"
-                else base.reject([proposal.triple])
-            )
-            if saved.skipped:
-                say("Not saved: it was decided elsewhere, or its slot has been filled.", stderr=True)
-            answers.append(("skipped" if saved.skipped else verdict, saved.run))
-    yes, no, skipped = (sum(verdict == name for verdict, _ in answers) for name in ("accepted", "rejected", "skipped"))
+    if len(batch) > MANY and not sample:
+        advice = "`kbc review --sample 30` measures them, and `kbc accept --min-confidence 0.98` takes the surest."
+        say(f"{len(batch):,} proposals, surest first. {as_invoked(advice)}", stderr=True)
+    tally = _go_through(base, random.sample(batch, min(sample, len(batch))) if sample else batch)
+    yes, no, skipped = tally["accepted"], tally["rejected"], tally["skipped"]
     precision = _measured(yes, yes + no) if sample and yes + no else None
     if as_json:
         return print_json({"accepted": yes, "rejected": no, "skipped": skipped, "precision": precision})
-    say(f"\nAccepted {yes}, rejected {no} and skipped {skipped} of {len(batch):,} proposals in {options.place(base)}.")
+    if not batch:
+        say(f"No proposal awaits a decision in {options.place(base)}.")
+        return next_step("kbc propose")
+    total = counted(len(batch), "proposal")
+    say(f"\nAccepted {yes}, rejected {no} and skipped {skipped} of {total} in {options.place(base)}.")
     if precision:
         say("Measured precision of the batch: {share:.0%} (95% interval {low:.0%} to {high:.0%}).".format(**precision))
-    next_step("kbc propose")
+    same = options.relation_words(relations)
+    if yes + no == len(batch):
+        next_step(f"kbc {quoted('propose', *same)}", "which learns from your answers")
+    else:
+        next_step(f"kbc {quoted('accept', *same)} --min-confidence 0.98", "to take the surest of the rest unchecked")
+
+
+def _go_through(base: "KnowledgeBase", queue: list[Proposal]) -> Counter[str]:
+    verdicts: list[str] = []
+    runs: list[str | None] = []  # that saved each verdict
+    while len(verdicts) < len(queue):
+        proposal = queue[len(verdicts)]
+        counts = f"{verdicts.count('accepted')} yes, {verdicts.count('rejected')} no"
+        verdict = _ask(proposal, f"{len(verdicts) + 1} of {len(queue):,}; {counts}")
+        if verdict == "quit":
+            break
+        if verdict != "back":
+            runs.append(None if verdict == "skipped" else _saved(base, proposal, verdict))
+            verdicts.append(verdict if runs[-1] else "skipped")
+            say(verdicts[-1].capitalize() + ".", stderr=True)
+        elif verdicts:
+            verdicts.pop()
+            if run := runs.pop():
+                base.undo(run)
+    return Counter(verdicts)
+
+
+def _saved(base: "KnowledgeBase", proposal: Proposal, verdict: str) -> str | None:
+    decided = base.accept([proposal], one_by_one=True) if verdict == "accepted" else base.reject([proposal])
+    if decided.skipped:
+        say("Not saved: it was decided elsewhere, or its slot has been filled.", stderr=True)
+    return decided.run
 
 
 def _ask(proposal: Proposal, position: str) -> str:
+    head, tail = named(proposal.head_name, proposal.head), named(proposal.tail_name, proposal.tail)
     say(f"\n[{position}]", "dim", stderr=True)
-    say(
-        f"{proposal.head_name}  {proposal.relation}  {proposal.tail_name}   confidence {proposal.confidence:.3f}",
-        "bold",
-        stderr=True,
-    )
-    say(proposal.reason, stderr=True)
+    say(f"{head}  {proposal.relation}  {tail}   confidence {proposal.confidence:.3f}", "bold", stderr=True)
+    say_reason(proposal.reason, stderr=True)
     say("[y]es  [n]o  [s]kip  [b]ack  [q]uit", stderr=True)
     try:
         while (key := click.getchar().lower()) not in KEYS:

@@ -1,20 +1,17 @@
 """Neo4j itself: browse, and the private server."""
 
-import json
 import os
 import sys
 import webbrowser
-import zipfile
 from pathlib import Path
 
 import click
 
-from kbc import storage
 from kbc.commands import options
-from kbc.commands.output import next_step, print_json, say
+from kbc.commands.output import next_step, print_json, say, to_copy
 
 
-@click.command()
+@click.command(short_help="Open Neo4j Browser on the best proposals.")
 @options.relations
 @click.option(
     "--favourites",
@@ -29,23 +26,22 @@ def browse(relations: tuple[str, ...], favourites: Path | None, overwrite: bool,
     Example: kbc browse --relation 门
     """
     base = options.knowledge_base()
-    queries, style = base.browser_setup()
-    favourites = storage.check_new(favourites, overwrite) if favourites else base.home / "kbc-queries.zip"
-    with storage.replacing(favourites) as file, zipfile.ZipFile(file, "w") as archive:
-        for name, text in queries.items():
-            archive.writestr(f"kbc/{name}", text)
-    url, password = base.browse(*relations), base.server.password if base.private else None
+    favourites, style = base.browser_files(favourites, overwrite)
+    url = base.browse(*relations)
+    user, password = ("neo4j", base.server.password) if base.private else (None, None)
     if as_json:
-        user = "neo4j" if base.private else None
-        return print_json({"url": url, "user": user, "password": password, "favourites": favourites})
-    say(url)
+        return print_json({"url": url, "user": user, "password": password, "favourites": favourites, "style": style})
+    to_copy(url + "\n")
     if base.private:
-        say(f"Log in as neo4j with the password {password}, then run the query in the editor.")
+        to_copy(f"Log in as {user} with the password {password}")
     else:
         say("Log in as you do with NEO4J_USERNAME. If Browser is not on port 7474, change the link.")
-        say("To colour and caption proposals, run this in Browser once (it replaces your style there):")
-        say(f":style {json.dumps(style)}")
-    say(f"To get kbc's queries as favourites, drop this file on Browser's window: {favourites}")
+    say("Then run the query in the editor, and click a proposal for its reason.\n")
+    say("To get kbc's queries as favourites, drop this file on Browser's window:")
+    to_copy(f"  {favourites}")
+    if style:
+        say("To colour and caption proposals, drop this one too. It replaces your style there:")
+        to_copy(f"  {style}")
     next_step("kbc review")
     # Without a desktop, webbrowser would start a text browser in this terminal.
     if sys.stdout.isatty() and (sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()):
@@ -69,6 +65,3 @@ def server(action: str, as_json: bool) -> None:
     if not base.private:
         say("NEO4J_URI is set, so other commands use that server instead.")
     next_step("kbc status")
-
-
-COMMANDS = [browse, server]

@@ -7,7 +7,6 @@ from dataclasses import asdict, fields
 from pathlib import Path
 from typing import Any
 
-import lightgbm
 import numpy as np
 
 from kbc import fingerprints, storage, team
@@ -16,7 +15,9 @@ from kbc.completion.calibration import Calibration
 from kbc.completion.curves import Curve
 from kbc.completion.lessons import Lessons
 from kbc.completion.model import Model
+from kbc.completion.openmp import lightgbm
 from kbc.completion.ranker import Ranker
+from kbc.completion.schema import Schema
 from kbc.errors import KbcError
 from kbc.evidence.index import Index
 from kbc.evidence.panel import Panel
@@ -96,4 +97,4 @@ def _restored(content: dict[str, Any], settings: Settings) -> Model:
         Curve(**curves["empty"]), Curve(**curves["filled"]), absence, curves["rate"], curves["single_valued"]
     )
     ranker = Ranker(panel.features, next(iter(boosters), None), boosters[1:])
-    return Model(panel, ranker, Lessons(**content["lessons"]), calibration, content["drift"])
+    return Model(panel, Schema(panel.index), ranker, Lessons(**content["lessons"]), calibration, content["drift"])

@@ -15,10 +15,21 @@ from kbc.completion.cache import fitted
 from kbc.completion.explanations import explain
 from kbc.completion.model import Model
 from kbc.completion.parts import Parts
-from kbc.completion.predictions import predict, resolve
+from kbc.completion.predictions import predict
 from kbc.completion.proposals import GUESSES, propose
+from kbc.completion.questions import resolve
 from kbc.facts import Facts
-from kbc.records import Audit, Explanation, Prediction, Proposal, Proposed, Question, RelationOutcome, Triple
+from kbc.records import (
+    Alternative,
+    Audit,
+    Explanation,
+    Prediction,
+    Proposal,
+    Proposed,
+    Question,
+    RelationOutcome,
+    Triple,
+)
 from kbc.settings import Settings
 from kbc.threads import in_threads
 
@@ -28,19 +39,21 @@ PART_MEMORY = 4 << 30  # of the machine's, for each part that is worked on at on
 
 
 class Completer:
-    def __init__(self, facts: Facts, settings: Settings, folder: Path, refit: bool = False) -> None:
-        self.facts, self.parts, self.folder, self.refit = facts, Parts(facts), folder, refit
+    def __init__(self, facts: Facts, settings: Settings, folder: Path) -> None:
+        self.facts, self.parts, self.folder = facts, Parts(facts), folder
         hurried = self.parts.count > 1 and settings.model == "ensemble" and not settings.epochs
         self.settings = replace(settings, epochs=PART_EPOCHS) if hurried else settings
 
     @cached_property
-    def first(self) -> tuple[Model, str]:
-        """The first part's model, and whether it was "reused", "refreshed" or "fitted"."""
-        return fitted(self.parts.part(0), self.settings, self.folder, self.refit)
+    def first(self) -> Model:
+        """The first part's model."""
+        return fitted(self.parts.part(0), self.settings, self.folder)[0]
 
-    def train(self) -> None:
-        self._on_parts(lambda *_: None)
-        self.refit = False
+    def train(self, refit: bool) -> str:
+        """Whether the first part's model was "reused", "refreshed" or "fitted"."""
+        self.first, how = fitted(self.parts.part(0), self.settings, self.folder, refit)
+        self._on_parts(lambda *_: None, refit=refit)
+        return how
 
     def propose(
         self, relations: Sequence[str], precision: float, min_confidence: float | None, standing: Sequence[Triple]
@@ -56,6 +69,7 @@ class Completer:
             [_summed(own) for own in outcomes.values()],
             _surest_first(guess for part in found for guess in part.guesses if guess.relation not in passed)[:GUESSES],
             found[0].calibrated,
+            _summed_alternatives([part.alternatives for part in found]),
         )
 
     def predict(self, questions: Sequence[Question], top: int) -> list[Prediction]:
@@ -83,15 +97,17 @@ class Completer:
         suspects = sorted((suspect for part in found for suspect in part.suspects), key=lambda s: s.confidence)
         return Audit(suspects[:top], list(dict.fromkeys(spelling for part in found for spelling in part.spellings)))
 
-    def _on_parts(self, work: Callable[[Model, int], R], numbers: Sequence[int] | None = None) -> list[R]:
-        first = self.first[0]
+    def _on_parts(
+        self, work: Callable[[Model, int], R], numbers: Sequence[int] | None = None, refit: bool = False
+    ) -> list[R]:
+        first = self.first
 
         def on_part(number: int) -> R:
             if not number:
                 return work(first, 0)
             gc.collect()  # the last part's arrays, which cycles hold
             part = self.parts.part(number)
-            return work(fitted(part, self.settings, self.folder, self.refit, (number, first))[0], number)
+            return work(fitted(part, self.settings, self.folder, refit, (number, first))[0], number)
 
         at_once = max(1, psutil.virtual_memory().total // PART_MEMORY - 1)
         everyone = range(self.parts.count)
@@ -113,3 +129,13 @@ def _summed(outcomes: list[RelationOutcome]) -> RelationOutcome:
         threshold=min((outcome.threshold for outcome in outcomes if outcome.threshold is not None), default=None),
         expected_wrong=round(sum(outcome.expected_wrong for outcome in outcomes), 1),
     )
+
+
+def _summed_alternatives(by_part: list[list[Alternative]]) -> list[Alternative]:
+    """Every part lists the same confidences, though some stop sooner."""
+    return [
+        Alternative(
+            same[0].min_confidence, sum(a.proposals for a in same), round(sum(a.expected_wrong for a in same), 1)
+        )
+        for same in zip(*by_part, strict=False)
+    ]

@@ -3,47 +3,46 @@
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.completion.predictions import VETOED, meeting, resolve
+from kbc.completion.questions import meeting, never_seen, objections
 from kbc.completion.reasons import strongest
 from kbc.facts import Array
 from kbc.records import Answer, Evidence, Explanation, Triple
 
 
 def explain(model: Model, triple: Triple) -> Explanation:
-    (question,) = resolve(model.facts, [triple])
-    model, (head, name, tail) = meeting(model, [question]), map(str, question)
+    """The triple holds keys. A stored fact is judged with itself hidden from the rules."""
+    note = None if triple[0] in model.facts.entity_ids else never_seen(triple[0], model.facts.names)
+    model = blind = meeting(model, [triple])
     facts = model.facts
-    row = facts.encode([(head, name, tail)])
+    row = facts.encode([triple])
     subject, relation, answer = row[0].tolist()
-    schema, veto, itself = model.schema, model.veto(relation), facts.among(facts.triples, row)
+    itself = facts.among(facts.triples, row)
     if itself.any() and len(facts.triples) > 1:
-        model = model.through(model.panel.facing(model.panel.index.showing(facts.triples[~itself])))
+        blind = model.through(model.panel.facing(model.panel.index.showing(facts.triples[~itself])))
 
-    scored = model.ask(row)
+    scored = blind.ask(row)
     scored = scored.rows((scored.candidates == answer) | ~facts.among(scored.edges, facts.rejected))
-    own, confidences = scored.candidates == answer, model.confidence(scored, real_gaps=not itself.any())
-    score, confidence = float(scored.scores[own][0]), float(confidences[own][0])
-    evidence = _evidence(model, row, score)
+    own = int(np.argmax(scored.candidates == answer))
+    confidence = blind.confidence(scored, real_gaps=not itself.any())
+    against = ["it was rejected"] if facts.among(row, facts.rejected).any() else []
+    for objection in objections(model, scored.edges):
+        confidence[objection.row] *= objection.left
+        against += [objection.text] if objection.row == own else []
 
-    against, rival = [], None
-    if facts.among(row, facts.rejected).any():
-        against.append("it was rejected")
-    if cause := veto.reason(subject):
-        against.append(f"{name} does not seem to apply: {cause}")
-        confidence, confidences = confidence * VETOED, confidences * VETOED
-    if not itself.any() and not model.panel.index.may_join(row[:, 0], relation, row[:, 2])[0]:
-        against.append(model.panel.index.why_not_joined(subject, relation, answer))
-        confidence = 0.0
-    if schema.single_valued[relation]:
-        against += _conflicts(model, subject, relation, answer)
-    rivals = np.flatnonzero(~own & (model.schema.spellings.usual(row[:, 1], scored.candidates) != answer))
-    if len(rivals) and schema.single_valued[relation]:
-        best = rivals[scored.scores[rivals].argmax()]
-        other = int(scored.candidates[best])
-        rival = Answer(facts.keys[other], facts.names[other], float(confidences[best]))
-        against.append(strongest(model.panel, subject, relation, other)[0].text)
+    rival = None
+    if model.schema.single_valued[relation]:
+        against += _conflicts(blind, subject, relation, answer)
+        is_rival = model.schema.spellings.usual(row[:, 1], scored.candidates) != answer
+        is_rival[own] = False
+        if is_rival.any():
+            best = int(np.where(is_rival, scored.scores, -np.inf).argmax())
+            other = int(scored.candidates[best])
+            rival = Answer(facts.keys[other], facts.names[other], float(confidence[best]))
+            against.append(strongest(blind.panel, subject, relation, other)[0].text)
     stored = bool(itself.any() or facts.among(row, facts.bulk).any())
-    return Explanation(head, name, tail, stored, confidence, score, evidence, against, rival)
+    score = float(scored.scores[own])
+    evidence = _evidence(blind, row, score)
+    return Explanation(*triple, stored, float(confidence[own]), score, evidence, against, rival, note)
 
 
 def _evidence(model: Model, row: Array, score: float) -> list[Evidence]:

@@ -11,7 +11,7 @@ from kbc.completion.calibration import Calibration
 from kbc.completion.curves import inputs_of
 from kbc.completion.lessons import Lessons
 from kbc.completion.practice import practise
-from kbc.completion.ranker import Ranker
+from kbc.completion.ranker import Ranker, Truth
 from kbc.completion.schema import Schema
 from kbc.completion.veto import Veto, find_veto
 from kbc.evidence.hearing import Hearing, Scored
@@ -29,6 +29,7 @@ SURVEYED = 1000  # real gaps from which a relation's share of absent answers is 
 @dataclass(frozen=True, eq=False)
 class Model:
     panel: Panel
+    schema: Schema
     ranker: Ranker
     lessons: Lessons
     calibration: Calibration
@@ -41,12 +42,12 @@ class Model:
         panel, practice = practise(facts, settings, given)
         ranker, hearing = Ranker(panel.features), practice.hearing
         right = practice.is_right(hearing.question, hearing.candidates)
-        scores = ranker.fit(hearing, right, practice.hidden, practice.given, settings)
-        with progress.stage("Calibrating"):
+        scores = ranker.fit(hearing, Truth(right, practice.hidden, practice.given), settings)
+        with progress.stage("Fitting 4/4: calibrating"):
             schema = Schema(panel.index)
             lessons = Lessons.of_practice(practice, hearing.scored(scores), schema.spellings)
             calibration = team.once(lambda: Calibration.fit(lessons, schema.single_valued, practice.rate))
-            model = cls(panel, ranker, lessons, calibration)
+            model = cls(panel, schema, ranker, lessons, calibration)
             return model._heeding_rejections() if len(facts.rejected) else model
 
     def refreshed(self, facts: Facts) -> "Model | None":
@@ -58,12 +59,14 @@ class Model:
         drift = self.drift + (2 * len(fresh) + len(old.triples) - len(facts.triples)) / len(old.triples)
         if drift > MOST_DRIFT:
             return None
-        model = replace(self, panel=self.panel.facing(Index(facts)).learn(fresh), drift=drift)
+        index = Index(facts)
+        model = replace(self, panel=self.panel.facing(index).learn(fresh), schema=Schema(index), drift=drift)
         return model._heeding_rejections() if len(facts.rejected) or len(old.rejected) else model
 
     def applied_to(self, facts: Facts) -> "Model":
         """For another part of the same graph: new witnesses, weighed and calibrated like these."""
-        model = Model(Panel(Index(facts), self.panel.settings).learn(), self.ranker, self.lessons, self.calibration)
+        panel = Panel(Index(facts), self.panel.settings).learn()
+        model = Model(panel, Schema(panel.index), self.ranker, self.lessons, self.calibration)
         return model._heeding_rejections() if len(facts.rejected) else model
 
     def through(self, panel: Panel) -> "Model":
@@ -74,16 +77,12 @@ class Model:
         return self.panel.index.facts
 
     @cached_property
-    def schema(self) -> Schema:
-        return self.whole.schema if self.whole else Schema(self.panel.index)
-
-    @cached_property
     def calibrated(self) -> bool:
         held_out = self.lessons.empty_slot & (self.lessons.relations < len(self.facts.relations))
         return len(np.unique(self.lessons.subjects[held_out])) >= FEWEST_ENTITIES
 
     def ask(self, questions: Array, given: bool = False) -> Scored:
-        """See `Panel.hear` for the rows and `Ranker.fit` for `given`. Answers keep the questions' order."""
+        """See `Panel.hear` for the rows and `Truth` for `given`. Answers keep the questions' order."""
         order = np.argsort(questions[:, 1], kind="stable")
 
         def digest(hearing: Hearing) -> Scored:
@@ -98,21 +97,25 @@ class Model:
         confidence = self.calibration.confidence(inputs, scored.relations[question], empty[question])
         if not real_gaps:
             return confidence
-        leading = (scored.places(scored.scores) == 0) & (empty & (scored.relations < len(self.facts.relations)))[
-            question
-        ]
+        forwards = scored.relations < len(self.facts.relations)
+        leading = (scored.places(scored.scores) == 0) & (empty & forwards)[question]
         asked, absent = question[leading], np.zeros(len(empty))
         shares = [self.absent_share(relation).given(best) for _, relation, best in scored.edges[leading].tolist()]
         ratios = self.calibration.absence.ratios(inputs[leading], scored.relations[asked], scored.degree[asked])
         absent[asked] = chance_absent(ratios, np.array(shares))
         applies = np.ones(len(empty))
         for relation in np.unique(scored.relations[asked]).tolist():
-            applies[empty & (scored.relations == relation)] = (self.whole or self).veto(relation).applies
+            applies[empty & (scored.relations == relation)] = self.applies(relation)
         return confidence * ((1 - absent) * applies)[question]
 
     @remembered(8)
     def veto(self, relation: int) -> Veto:
         return find_veto(self.panel.index, self.schema, relation)
+
+    @remembered(100_000)
+    def applies(self, relation: int) -> float:
+        """The chance that the relation applies to a gap that is not vetoed."""
+        return (self.whole or self).veto(relation).applies
 
     def gaps(self, relation: int) -> tuple[Array, Array]:
         """For each entity: whether its slot is empty, and whether the relation may apply to it."""

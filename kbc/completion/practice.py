@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kbc import progress
 from kbc.completion.masks import AT_RANDOM, Mask, draw_masks
 from kbc.evidence.hearing import Hearing
 from kbc.evidence.index import Index
@@ -57,10 +58,11 @@ def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Pan
         asked = ask_about(masked, facts.triples[mask.hidden], mask, int(effort * CONTROLS / len(masks)), own_rng)
         return asked, masked.memories if mask is masks[-1] else {}
 
-    done = in_threads("Fitting on masked graphs", on_masked_graph, range(len(masks)))
+    done = in_threads("Fitting 1/4: masked graphs", on_masked_graph, range(len(masks)))
     parts = [asked for asked, _ in done]
     panel = Panel(index, settings, done[-1][1] if done else None)
-    panel.learn(facts.triples[masks[-1].hidden] if masks else None)
+    with progress.stage("Fitting 2/4: the whole graph"):
+        panel.learn(facts.triples[masks[-1].hidden] if masks else None)
     if given is not None or not parts:
         parts.append(ask_about(panel, no_triples() if given is None else given, None, 1, rng))
     return panel, _joined(parts)

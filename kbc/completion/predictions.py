@@ -1,90 +1,62 @@
 """Answer questions about any name, in the graph or not, without writing."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.errors import KbcError
-from kbc.evidence.index import Index
+from kbc.completion.questions import meeting, never_seen, objections
 from kbc.facts import Array, Facts
 from kbc.records import Answer, Prediction, Question
 from kbc.values import is_informative
 
-VETOED = 0.05  # what is left of a confidence when the relation does not seem to apply
-
-
-def resolve(facts: Facts, questions: Sequence[Question]) -> list[Question]:
-    """An entity may be given by its key, or by its name if no other has it."""
-    by_name = defaultdict(list)
-    if unknown := {end for head, _, tail in questions for end in (head, tail) if end} - facts.entity_ids.keys():
-        for key, name in zip(facts.keys, facts.names, strict=True):
-            # A key with a label before it is known by its value too, so that giving that alone is not misread.
-            for text in unknown.intersection([name, key.partition(":")[2] if facts.labels else name]):
-                by_name[text].append(key)
-
-    def key_of(text: str | None) -> str | None:
-        keys = [text] if text is None or text in facts.entity_ids else by_name.get(text, [text])
-        if len(keys) > 1:
-            raise KbcError(
-                f"{len(keys)} entities go by {text}. Give one of their keys: {', '.join(map(str, keys[:10]))}."
-            )
-        return keys[0]
-
-    for head, relation, tail in questions:
-        facts.relation_id(relation)
-        if head is None and tail is None:
-            raise KbcError(f"Both ends of a question about {relation} are open. Give its head or its tail.")
-    return [(key_of(head), relation, key_of(tail)) for head, relation, tail in questions]
-
-
-def meeting(model: Model, questions: Sequence[Question]) -> Model:
-    """The model, with an entity for each name that it has never seen."""
-    facts = model.facts.with_entities(end for head, _, tail in questions for end in (head, tail) if end is not None)
-    return model if facts is model.facts else model.through(model.panel.facing(Index(facts)))
+FEW = 3  # questions, up to which an unknown name is compared with all the known ones
 
 
 def predict(model: Model, questions: Sequence[Question], top: int) -> list[Prediction]:
-    questions = resolve(model.facts, questions)
-    seen = model.facts.entity_ids
+    """The questions hold keys."""
+    notes = _strangers(model.facts, questions)
     model = meeting(model, questions)
-    facts, rows = model.facts, []
-    for head, name, tail in questions:
-        subject, other = (tail, None) if head is None else (head, tail)
-        relation = facts.relation_id(name) + (len(facts.relations) if head is None else 0)
-        rows.append((facts.entity_ids[str(subject)], relation, -1 if other is None else facts.entity_ids[other]))
-    asked = np.array(rows).reshape(-1, 3)
-    question, edges, confidence = _answers(model, asked, top)
+    facts = model.facts
+    question, edges, confidence = _answers(model, _rows(facts, questions), top)
     backwards = edges[:, 1] >= len(facts.relations)
     triples = np.where(backwards[:, None], edges[:, ::-1] - [0, len(facts.relations), 0], edges)
     # Whether an entity has this one value is judged better from its own side, against its other options.
     turned = backwards & model.schema.single_valued[triples[:, 1]]
     if turned.any():
         confidence[turned] = _answers(model, triples[turned], 1)[2]
-    notes = {i: "never seen: judged by its name alone" for i, row in enumerate(rows) if facts.keys[row[0]] not in seen}
-    for relation in np.unique(triples[:, 1]).tolist():
-        veto, own = model.veto(relation), triples[:, 1] == relation
-        for row in np.flatnonzero(own & ~model.panel.index.may_join(triples[:, 0], relation, triples[:, 2])):
-            confidence[row], notes[question[row]] = 0, model.panel.index.why_not_joined(*triples[row].tolist())
-        for row in np.flatnonzero(own & (veto.cause[triples[:, 0]] >= 0)):
-            confidence[row] *= VETOED
-            if not backwards[row]:
-                notes[question[row]] = (
-                    f"{facts.relations[relation]} does not seem to apply: {veto.reason(triples[row, 0])}"
-                )
-    for rows_, value, note in (
-        (np.concatenate([facts.triples, facts.bulk]), 1, "a stored fact"),
-        (facts.rejected, 0, "rejected"),
-    ):
-        settled = facts.among(triples, rows_)
+    for row, left, text in objections(model, triples):
+        confidence[row] *= left
+        if not backwards[row]:
+            notes[question[row]] = text
+    stored = np.concatenate([facts.triples, facts.bulk])
+    for decided, value, note in ((stored, 1, "a stored fact"), (facts.rejected, 0, "rejected")):
+        settled = facts.among(triples, decided)
         confidence[settled] = value
         notes.update(dict.fromkeys(question[settled].tolist(), note))
     answers: list[list[Answer]] = [[] for _ in questions]
     for row in np.argsort(-confidence, kind="stable").tolist():
         entity = edges[row, 2]
         answers[question[row]].append(Answer(facts.keys[entity], facts.names[entity], float(f"{confidence[row]:.4g}")))
-    return [Prediction(*q, answers[i], notes.get(i)) for i, q in enumerate(questions)]
+    return [Prediction(*asked, answers[i], notes.get(i)) for i, asked in enumerate(questions)]
+
+
+def _strangers(facts: Facts, questions: Sequence[Question]) -> dict[int, str]:
+    subjects = (str(tail if head is None else head) for head, _, tail in questions)
+    known = facts.names if len(questions) <= FEW else []
+    return {i: never_seen(subject, known) for i, subject in enumerate(subjects) if subject not in facts.entity_ids}
+
+
+def _rows(facts: Facts, questions: Sequence[Question]) -> Array:
+    """Of (subject, directed relation, the answer that is asked about or -1)."""
+    ids, rows = facts.entity_ids, []
+    for head, name, tail in questions:
+        relation = facts.relation_id(name)
+        if head is None:
+            rows.append((ids[str(tail)], relation + len(facts.relations), -1))
+        else:
+            rows.append((ids[head], relation, -1 if tail is None else ids[tail]))
+    return np.array(rows).reshape(-1, 3)
 
 
 def _answers(model: Model, asked: Array, top: int) -> tuple[Array, Array, Array]:

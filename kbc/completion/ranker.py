@@ -5,14 +5,16 @@ without a third of the subjects, which gives out-of-fold scores to calibrate on;
 A score is log-odds against "none of these", which is the right answer whenever a true one is not listed.
 """
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-import lightgbm
 import numpy as np
 import torch
 
 from kbc import progress, team
 from kbc.completion.boosting import Examples, boost, threads_for
+from kbc.completion.openmp import lightgbm
 from kbc.evidence.hearing import Answers, Hearing
 from kbc.evidence.kernels import kernel
 from kbc.facts import Array
@@ -21,9 +23,16 @@ from kbc.settings import Settings
 SHORTEST, LONGEST = 4, 24  # shortlist
 HOPELESS = 6  # log-odds behind the sifter's favourite
 FOLDS = 3
-SIFTER_ROWS = 500_000
+SIFTER_ROWS, MANY_ROWS = 500_000, 600_000
+SIFTER_TREES, JUDGE_TREES = 40, 600  # at most
 FEWEST_QUESTIONS = 60  # below this the trees would learn noise, and the witnesses' verdicts are just added up
 VERDICT_WEIGHT, BASE = 1.0, -3.0
+
+
+class Truth(NamedTuple):
+    right: Array  # for each row
+    hidden: Array  # for each question: how many true answers it has
+    given: Array  # for each question: did the caller supply it? Those may differ from masked ones in kind.
 
 
 @dataclass
@@ -32,48 +41,26 @@ class Ranker:
     sifter: lightgbm.Booster | None = None
     judges: list[lightgbm.Booster] = field(default_factory=list)
 
-    def fit(self, hearing: Hearing, right: Array, hidden: Array, given: Array, settings: Settings) -> Array:
-        """Returns out-of-fold scores. `right` is by row; `hidden` counts each question's true answers.
-
-        `given` marks questions that the caller supplied, which may differ from masked ones in kind.
-        """
-        taught = hidden > 0
-        if self._lone or taught.sum() < FEWEST_QUESTIONS:
+    def fit(self, hearing: Hearing, truth: Truth, settings: Settings) -> Array:
+        """Returns out-of-fold scores."""
+        if self._lone or np.count_nonzero(truth.hidden) < FEWEST_QUESTIONS:
             return self.score(hearing)
-        seed = settings.seed
-        rng = np.random.default_rng(seed)
-        sifted = taught & (rng.random(len(hidden)) * hearing.sizes[taught].sum() < settings.effort * SIFTER_ROWS)
-        sample = hearing.questions(sifted)
-        examples = self._examples(sample, right[sifted[hearing.question]], hidden[sifted], given[sifted])
-        self.sifter = team.once(
-            lambda: boost(examples, None, {"num_leaves": 15, "learning_rate": 0.3, "seed": seed}, 40)
-        )
-        sifter_scores = self._predict([self.sifter], hearing, given)
-        keep = _shortlisted(hearing, sifter_scores)
-        short, right = hearing.rows(keep), right[keep]
-        fold = _folds(hearing.subjects)
-        leaves = int(np.clip(np.sqrt(taught.sum()) / 4, 4, 48))
-        options = {
-            "num_leaves": leaves,
-            "learning_rate": 0.1 if len(right) > 600_000 else 0.15,
-            "feature_fraction": 0.3,
-            "extra_trees": len(right) < 600_000,  # smoother, but slower to converge
-            "seed": seed,
-        }
+        with progress.stage("Fitting 3/4: the ranker", 1 + FOLDS) as advance:
+            self.sifter = team.once(lambda: self._fitted_sifter(hearing, truth, settings))
+            sifter_scores = self._predict([self.sifter], hearing, truth.given)
+            keep = _shortlisted(hearing, sifter_scores)
+            short, short_truth = hearing.rows(keep), truth._replace(right=truth.right[keep])
 
-        def judge(held: Array) -> lightgbm.Booster:
-            train, check = (
-                self._examples(short.questions(part), right[part[short.question]], hidden[part], given[part])
-                for part in (taught & ~held, taught & held)
-            )
-            return boost(train, check, options, 600)
+            def judges(folds: Sequence[int]) -> Iterator[lightgbm.Booster]:
+                for fold in folds:
+                    advance(1)
+                    yield self._fitted_judge(short, short_truth, fold, settings.seed)
 
-        folds = [fold == k for k in range(FOLDS)]
-        self.judges = team.shared(lambda own: map(judge, progress.track("Weighing the witnesses", own)), folds)
-        return _merge(hearing, keep, self._out_of_fold(short, given), sifter_scores)
+            self.judges = team.shared(judges, range(FOLDS))
+            return _merge(hearing, keep, self._out_of_fold(short, truth.given), sifter_scores)
 
     def score(self, hearing: Hearing, given: bool = False) -> Array:
-        """`given` is as in `fit`."""
+        """`given` is as in `Truth`."""
         if self._lone:
             return hearing.features[:, 1].astype(np.float64)
         flags = np.full(len(hearing.sizes), given)
@@ -136,9 +123,32 @@ class Ranker:
             scores[held[hearing.question]] = self._predict([judge], hearing.questions(held), given[held])
         return scores
 
-    def _examples(self, hearing: Hearing, right: Array, hidden: Array, given: Array) -> Examples:
-        rows = self.inputs(hearing, given)
-        return Examples(rows, self._prior(rows), hearing.sizes, right, hidden)
+    def _fitted_sifter(self, hearing: Hearing, truth: Truth, settings: Settings) -> lightgbm.Booster:
+        taught = truth.hidden > 0
+        lots = np.random.default_rng(settings.seed).random(len(taught))
+        sample = taught & (lots * hearing.sizes[taught].sum() < settings.effort * SIFTER_ROWS)
+        options = {"num_leaves": 15, "learning_rate": 0.3, "seed": settings.seed}
+        return boost(self._examples(hearing, truth, sample), None, options, SIFTER_TREES)
+
+    def _fitted_judge(self, short: Hearing, truth: Truth, fold: int, seed: int) -> lightgbm.Booster:
+        taught, held = truth.hidden > 0, _folds(short.subjects) == fold
+        many = len(truth.right) > MANY_ROWS
+        options = {
+            "num_leaves": int(np.clip(np.sqrt(taught.sum()) / 4, 4, 48)),
+            "learning_rate": 0.1 if many else 0.15,
+            "feature_fraction": 0.3,
+            "extra_trees": not many,  # smoother, but slower to converge
+            "seed": seed,
+        }
+        train, check = (self._examples(short, truth, taught & part) for part in (~held, held))
+        return boost(train, check, options, JUDGE_TREES)
+
+    def _examples(self, hearing: Hearing, truth: Truth, questions: Array) -> Examples:
+        own = hearing.questions(questions)
+        rows = self.inputs(own, truth.given[questions])
+        return Examples(
+            rows, self._prior(rows), own.sizes, truth.right[questions[hearing.question]], truth.hidden[questions]
+        )
 
 
 def _shortlisted(hearing: Hearing, scores: Array) -> Array:

@@ -10,19 +10,21 @@ from kbc.completion.curves import SCORE
 from kbc.completion.model import Model
 from kbc.facts import Array
 
-CUTS = np.round(np.arange(0.5, 0.9951, 0.005), 3)
+LOWEST = 0.5
+CUTS = np.round(np.arange(LOWEST, 0.9951, 0.005), 3)
 RISK = 0.1  # that the held-out precision is really below its lower bound
 BORROWED = 30  # entities' worth of evidence, up to which the other relations fill in
-
-
+ALWAYS_TRIED = 50  # the largest relations
 FEWEST_SUCCESSES, FAIR_TRIAL = 5, 100
 
 
 class Thresholds:
-    """From what would have been proposed for the masked gaps."""
+    """From what would have been proposed for the masked gaps, unless the user has set a `min_confidence`."""
 
-    def __init__(self, model: Model) -> None:
-        self.model, lessons = model, model.all_lessons
+    def __init__(self, model: Model, precision: float, min_confidence: float | None) -> None:
+        self.model, self.precision, self.min_confidence = model, precision, min_confidence
+        self.floor = LOWEST if min_confidence is None else min_confidence
+        lessons = model.all_lessons
         forwards = lessons.relations < len(model.facts.relations)
         proposable = lessons.leading | ~model.schema.single_valued[lessons.relations]
         self.lessons = lessons = lessons.where(lessons.empty_slot & forwards & proposable)
@@ -37,30 +39,51 @@ class Thresholds:
         found = lessons.right & lessons.leading & (lessons.inputs[:, SCORE] > 0)
         return np.bincount(lessons.relations[found], minlength=self.model.panel.index.relations)
 
+    def promising(self) -> list[int]:
+        """The largest relations, and any other whose hidden facts the model could find."""
+        index = self.model.panel.index
+        found = self.successes[: index.relations // 2] >= FEWEST_SUCCESSES
+        return np.flatnonzero(index.among_largest(ALWAYS_TRIED) | found).tolist()
+
     def learnable(self, relation: int) -> bool:
         """Not if its hidden facts had a fair trial and were hardly ever found, as one-off values are not."""
         lessons = self.lessons
         tried = np.count_nonzero(lessons.leading & (lessons.relations == relation))
         return bool(self.successes[relation] >= FEWEST_SUCCESSES or tried < FAIR_TRIAL)
 
-    def attainable(self, relation: int, precision: float, named: bool) -> bool:
-        """Whether any cut could do, known without asking about the real gaps. A `named` relation gets every chance."""
-        possible = self.model.veto(relation).applies >= precision and (named or self.learnable(relation))
-        return possible and bool((self._lower_bounds(relation, 0) >= precision).any())
+    def attainable(self, relation: int) -> bool:
+        """Whether any cut could do, known without asking about the real gaps."""
+        if self.min_confidence is not None:
+            return True
+        reached = self._lower_bounds(relation, 0) >= self.precision
+        return self._applies_enough(relation) and self.learnable(relation) and bool(reached.any())
 
-    def of(self, relation: int, confidences: Array, precision: float) -> float | None:
-        """`confidences` are those of the real gaps' candidates.
+    def for_gaps(self, relation: int, confidences: Array) -> float | None:
+        """`confidences` are those of the real gaps' candidates. None lets nothing pass.
 
         Real gaps can be harder on the whole than held-out ones, even when each confidence is true, so their own
         mean has to reach the target too. It does so with a margin where answers are absent: on thinned graphs,
         errors then exceed the stated ones by about the absent share.
         """
+        if self.min_confidence is not None or not self.model.calibrated:
+            return self.min_confidence
+        if not self._applies_enough(relation):
+            return None
         absent = self.model.absent_share(relation).overall
-        for cut in CUTS[self._lower_bounds(relation, absent) >= precision].tolist():
+        for cut in CUTS[self._lower_bounds(relation, absent) >= self.precision].tolist():
             passed = confidences[confidences >= cut]
-            if not len(passed) or (1 - passed.mean()) * (1 + absent) <= 1 - precision:
+            if not len(passed) or (1 - passed.mean()) * (1 + absent) <= 1 - self.precision:
                 return cut
         return None
+
+    def for_lists(self, for_gaps: float | None) -> float | None:
+        """An addition to a list has no held-out precision to bound, so each must reach the target alone."""
+        if self.min_confidence is not None or not self.model.calibrated:
+            return self.min_confidence
+        return max(for_gaps or LOWEST, self.precision)
+
+    def _applies_enough(self, relation: int) -> bool:
+        return self.model.applies(relation) >= self.precision
 
     def _lower_bounds(self, relation: int, share: float) -> Array:
         """Of the held-out precision above each cut, with this share of absent answers."""

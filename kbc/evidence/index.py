@@ -50,8 +50,11 @@ class Index:
     @cached_property
     def studied(self) -> Array:
         """For each directed relation, whether it is among the largest. The rest are too many and too small."""
-        forwards = self.relations // 2
-        return np.tile(np.argsort(np.argsort(-self.sizes[:forwards], kind="stable")) < MOST_STUDIED, 2)
+        return np.tile(self.among_largest(MOST_STUDIED), 2)
+
+    def among_largest(self, count: int) -> Array:
+        """For each relation, read forwards."""
+        return np.argsort(np.argsort(-self.sizes[: self.relations // 2], kind="stable")) < count
 
     @remembered(8)
     def counts(self, relation: int) -> Array:

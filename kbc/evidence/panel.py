@@ -6,7 +6,8 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from kbc.evidence.embeddings import ComplExWitness, EmbeddingWitness
+from kbc.evidence.complex_vectors import ComplExWitness
+from kbc.evidence.embeddings import EmbeddingWitness
 from kbc.evidence.hearing import Answers, Hearing
 from kbc.evidence.index import Index
 from kbc.evidence.kernels import Adjacency, kernel, span

@@ -8,6 +8,7 @@ from abc import abstractmethod
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import bdtrc
 
 from kbc.evidence.kernels import Adjacency, Rows, keep_two_best, kernel, sample, settle, slot, span, tally
 from kbc.evidence.memo import remembered
@@ -18,6 +19,8 @@ from kbc.facts import Array
 UNSEEN = 3  # confidence = right / (cases + UNSEEN)
 NOMINEES = 25
 MOST_ANSWERS = 100
+SURPRISING = 0.01  # expected coincidences, below which a name rule is taken to be none
+BY_CHANCE = 0.2  # what is left of another's strength as a reason
 COUNTED = (
     "+best",
     "+second",
@@ -90,12 +93,18 @@ class TraitRules(Witness):
         total = self._holders_by_trait(relation)[own] - (len(stored) > 0)
         if not right.any():
             return []
-        best = int(np.argmax(right / (total + UNSEEN)))
+        share = len(index.answers(answer, index.inverse(relation))) / len(index.holders(relation))
+        strength = self._strength(right, total, share)
+        best = int(np.argmax(strength))
         n, of = int(right[best]), int(total[best])
         example = int(owners[first[best] + (owners[first[best]] == subject)])
         name, value = index.facts.relations[relation], index.facts.names[answer]
         text = f"{n} of {of} entities {self.traits.phrase(own[best])} and whose {name} is known have {value}"
-        return [Citation(text, n / (of + UNSEEN), (index.fact(example, relation, answer),), n, of)]
+        return [Citation(text, float(strength[best]), (index.fact(example, relation, answer),), n, of)]
+
+    def _strength(self, right: Array, total: Array, share: float) -> Array:
+        """Of each of a subject's rules as a reason, where `share` of all subjects have the answer."""
+        return right / (total + UNSEEN)
 
     @remembered(4)
     def _holders_by_trait(self, relation: int) -> Array:
@@ -126,6 +135,11 @@ class NameRules(TraitRules):
     @property
     def traits(self) -> Traits:
         return self.index.names.traits
+
+    def _strength(self, right: Array, total: Array, share: float) -> Array:
+        """A name has dozens of pieces, so some fit by chance: both people called Nat died in Los Angeles."""
+        coincidences = np.count_nonzero(total) * bdtrc(right - 1, total, share)
+        return super()._strength(right, total, share) * np.where(coincidences < SURPRISING, 1, BY_CHANCE)
 
 
 @kernel

@@ -1,20 +1,19 @@
 """Work on the user's own nodes, in place. Nothing is written but the run that records which they are."""
 
 import re
-import shlex
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import asdict
 
 from kbc.cypher import nodes as cypher
-from kbc.errors import KbcError, some
+from kbc.errors import KbcError, quoted, some
 from kbc.graph.connection import Connection, Run
 from kbc.graph.nodes import Directory, adopted_labels
 from kbc.graph.runs import recorded, sole_writer
 from kbc.records import Adopted, Label
 
 NAMES = ("name", "title", "label", "名称", "名字")
-SUGGESTED = 12  # labels in one command
+SUGGESTED = 30  # labels in one command
 _ID = re.compile(r"(?i:key|ur[il]|code|编号|(.*_|uu)?id)|.*[a-z]I[dD]")
 
 
@@ -34,22 +33,30 @@ def adopt(graph: Connection, keys: Mapping[str, str], names: Mapping[str, str]) 
     settings = {"labels": [asdict(label) for label in labels if label.label in keys]}
     with sole_writer(graph), recorded(graph, "adopt", settings) as run:
         run.summary = some(list(keys))
-    return Adopted(labels, counts, suggestion(graph), run.id)
+    return Adopted(labels, counts, command_for(unadopted(graph)), run.id)
 
 
-def suggestion(graph: Connection) -> str | None:
-    """The command that would adopt the labels that kbc does not work on yet, if there are any."""
+def unadopted(graph: Connection) -> dict[str, str]:
+    """The labels that kbc does not work on yet, each with its likely key property."""
 
-    def options(run: Run) -> list[str]:
-        known, found = {label.label for label in adopted_labels(run)}, list[str]()
+    def find(run: Run) -> dict[str, str]:
+        known, found = {label.label for label in adopted_labels(run)}, dict[str, str]()
         for (label,) in run(cypher.LABELS):
             nodes = [] if label in known or len(found) >= SUGGESTED else _sample(run, label)
             if nodes and not (label == "Entity" and any(isinstance(node.get("key"), str) for node in nodes)):
-                found.append(shlex.join(["--label", label, "--key", _likely_key(nodes)]))
+                found[label] = _likely_key(nodes)
         return found
 
-    found = graph.reading(options)
-    return " ".join(["kbc adopt", *found]) if found else None
+    return graph.reading(find)
+
+
+def command_for(keys: Mapping[str, str]) -> str | None:
+    """The command that would adopt these labels, if there are any."""
+    if len(set(keys.values())) == 1:
+        words = [*(word for label in keys for word in ("--label", label)), "--key", *set(keys.values())]
+    else:
+        words = [word for label, key in keys.items() for word in ("--label", label, "--key", key)]
+    return f"kbc adopt {quoted(*words)}" if keys else None
 
 
 def _label(run: Run, label: str, key: str, name: str | None) -> Label:

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
-from urllib.parse import urlsplit
 
 import neo4j
 from neo4j import exceptions
@@ -33,19 +32,19 @@ class Connection:
         self.driver, self.database, self.address = driver, database, address
 
     @classmethod
-    def to_private_server(cls, home: Path) -> "Connection":
-        server = PrivateServer(home)
-        return cls.to(str(server.start().bolt), USER, server.password, "neo4j")
+    def of_driver(cls, driver: neo4j.Driver, database: str | None) -> "Connection":
+        address = cls(driver, database, "your driver's address")._reached()
+        return cls(driver, database, f"{'bolt+s' if driver.encrypted else 'bolt'}://{address}")
 
     @classmethod
-    def from_environment(cls) -> "Connection":
+    def to_private_server(cls, home: Path, database: str | None) -> "Connection":
+        server = PrivateServer(home)
+        return cls.to(str(server.start().bolt), USER, server.password, database or "neo4j")
+
+    @classmethod
+    def from_environment(cls, database: str | None) -> "Connection":
         get = os.environ.get
-        return cls.to(
-            os.environ["NEO4J_URI"],
-            get("NEO4J_USERNAME") or USER,
-            get("NEO4J_PASSWORD"),
-            get("NEO4J_DATABASE"),
-        )
+        return cls.to(os.environ["NEO4J_URI"], user_name(), get("NEO4J_PASSWORD"), database or get("NEO4J_DATABASE"))
 
     @classmethod
     def to(cls, uri: str, user: str, password: str | None, database: str | None) -> "Connection":
@@ -65,19 +64,16 @@ class Connection:
             raise KbcError(f"NEO4J_URI={uri} is not a Neo4j address. Write it as bolt://HOST:7687.") from error
         connection = cls(driver, database or None, uri)
         try:
-            # Managed transactions would retry an unreachable server for half a minute.
-            with connection.session() as session:
-                session.run("RETURN 1").consume()
+            connection._reached()
         except KbcError:
             driver.close()
             raise
         return connection
 
-    @property
-    def browser(self) -> str:
-        """Where a stock server serves Browser."""
-        host = urlsplit(self.address).hostname or "localhost"
-        return f"http://{f'[{host}]' if ':' in host else host}:7474/browser/"
+    def _reached(self) -> neo4j.Address:
+        """In no managed transaction, which would go on retrying an unreachable server."""
+        with self.session() as session:
+            return session.run("RETURN 1").consume().server.address
 
     @contextmanager
     def session(self, read_only: bool = False) -> Iterator[neo4j.Session]:
@@ -131,6 +127,10 @@ class Connection:
                 "(without NEO4J_URI, kbc starts its own server), then run the command again."
             )
         return KbcError(f"Neo4j at {self.address} answered: {getattr(error, 'message', None) or error}")
+
+
+def user_name() -> str:
+    return os.environ.get("NEO4J_USERNAME") or USER
 
 
 def _runner(transaction: neo4j.ManagedTransaction) -> Run:

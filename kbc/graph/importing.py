@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,6 +17,7 @@ from kbc.facts import Array, Facts, positions, split_by_relation
 from kbc.graph.connection import Connection, Run
 from kbc.graph.nodes import Directory
 from kbc.graph.runs import recorded, sole_writer
+from kbc.pools import pooled
 
 BATCH = 10_000
 LOOKED_UP = 100_000
@@ -99,13 +99,7 @@ def _ids(run: Run, keys: list[str]) -> Array:
 
 def _in_batches(description: str, graph: Connection, write: Callable[[Array, Run], None], items: Array) -> None:
     batches = [partial(write, items[start : start + BATCH]) for start in range(0, len(items), BATCH)]
-    pool = ThreadPoolExecutor(min(WRITERS, os.cpu_count() or 1))
-    try:
-        with progress.stage(description, len(batches)) as advance:
-            for _ in pool.map(graph.writing, batches):
-                advance(1)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    pooled(description, graph.writing, batches, min(WRITERS, os.cpu_count() or 1))
 
 
 def _write_entities(statement: str, facts: Facts, run_id: str, entities: Array, run: Run) -> None:
@@ -127,14 +121,7 @@ def _write_edges(facts: Facts, run_id: str, types_as_values: bool, rows: Array, 
         raise KbcError(f"Someone deleted {keys[ids.argmin()]} during the import. Run the command again.")
     edges = np.column_stack([ends[:, 0], rows[:, 1], ends[:, 1]])
     for group in [edges] if types_as_values else split_by_relation(edges):
-        heads, relations, tails = group.T.tolist()
-        statement = cypher.create(None if types_as_values else facts.relations[relations[0]])
-        run(
-            statement,
-            run=run_id,
-            ids=ids.tolist(),
-            heads=heads,
-            relations=relations,
-            tails=tails,
-            types=facts.relations,
-        )
+        used, relations = np.unique(group[:, 1], return_inverse=True)
+        types = [facts.relations[relation] for relation in used.tolist()]
+        columns = {"heads": group[:, 0].tolist(), "relations": relations.tolist(), "tails": group[:, 2].tolist()}
+        run(cypher.create(None if types_as_values else types[0]), run=run_id, ids=ids.tolist(), types=types, **columns)

@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from concurrent.futures import ThreadPoolExecutor
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -12,10 +11,12 @@ from filelock import FileLock
 from jgo.constants import MAVEN_CENTRAL_URL
 from requests.adapters import HTTPAdapter, Retry
 
-from kbc import progress, storage
+from kbc import storage
 from kbc.errors import KbcError
+from kbc.pools import pooled
 
 MIRROR = "KBC_MAVEN_MIRROR"
+CONNECTIONS = 6
 PINS = files("kbc.graph") / "jars.sha256"
 
 
@@ -35,17 +36,10 @@ def fetch_jars(pins: dict[str, str], cache: Path) -> Path:
             return folder
         for partial in folder.glob(".*.partial"):
             partial.unlink()
-        with requests.Session() as session, progress.stage("Downloading Neo4j", len(missing)) as advance:
-            session.mount(
-                "https://",
-                HTTPAdapter(max_retries=Retry(3, backoff_factor=1, status_forcelist=[429, 502, 503])),
-            )
-            pool = ThreadPoolExecutor(6)
-            try:
-                for _ in pool.map(lambda path: _download(session, path, pins[path], folder), missing):
-                    advance(1)
-            finally:
-                pool.shutdown(cancel_futures=True)
+        with requests.Session() as session:
+            retries = Retry(3, backoff_factor=1, status_forcelist=[429, 502, 503])
+            session.mount("https://", HTTPAdapter(max_retries=retries))
+            pooled("Downloading Neo4j", lambda path: _download(session, path, pins[path], folder), missing, CONNECTIONS)
     return folder
 
 

@@ -8,6 +8,7 @@ from kbc import progress
 from kbc.cypher import proposals as cypher
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory
+from kbc.graph.reading import read_facts
 from kbc.graph.runs import recorded, sole_writer
 from kbc.records import Decided, Proposal, Triple
 
@@ -36,6 +37,16 @@ def read_proposals(
     """Most confident first."""
     chosen = {"relations": relations, "least": least, "excluded": excluded}
     return graph.reading(lambda run: _records(Directory(run), run(cypher.READ, **chosen)))
+
+
+def undecided(graph: Connection, relations: Sequence[str], least: float) -> list[Proposal]:
+    """As `read_proposals`, but a misspelt relation is an error."""
+    found = read_proposals(graph, relations or None, least)
+    if without := set(relations) - {proposal.relation for proposal in found}:
+        facts = read_facts(graph, may_be_empty=True)
+        for relation in without:
+            facts.relation_id(relation)
+    return found
 
 
 def decide(graph: Connection, triples: Sequence[Triple], verdict: str) -> Decided:

@@ -1,4 +1,4 @@
-"""Read the graph: as `Facts`, as counts, or through a user's query."""
+"""Read the graph: as `Facts`, or through a user's query."""
 
 from collections import defaultdict
 from dataclasses import replace
@@ -15,31 +15,17 @@ from kbc.facts import Array, Facts, Numbering, no_triples, positions
 from kbc.graph import adoption
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory, Nodes
-from kbc.records import RelationStatus
 
 HEADS = 100_000  # whose edges are read at once, which bounds the server's memory
 
 
-def read_facts(graph: Connection) -> Facts:
+def read_facts(graph: Connection, may_be_empty: bool = False) -> Facts:
     facts = graph.reading(_read)
-    if not len(facts.triples):
-        command = adoption.suggestion(graph)
+    if not (len(facts.triples) or may_be_empty):
+        command = adoption.command_for(adoption.unadopted(graph))
         advice = f"To work on the nodes that it has, run `{command}`." if command else "Run `kbc import FILE`."
         raise KbcError(f"The graph at {graph.address} has no facts yet. {advice}")
     return facts
-
-
-def count(graph: Connection) -> tuple[int, list[RelationStatus]]:
-    facts, proposed = graph.reading(_read), {row[0]: row[1] for row in graph.read(proposals.COUNT_BY_RELATION)}
-    rows, size = np.concatenate([facts.triples, facts.bulk]), len(facts.relations)
-    slots = facts.distinct(rows * [1, 1, 0])
-    sizes, holders = (np.bincount(part[:, 1], minlength=size).tolist() for part in (rows, slots))
-    subjects = int(np.count_nonzero(np.bincount(slots[:, 0])))
-    found = [
-        RelationStatus(name, sizes[i], subjects - holders[i], proposed.get(name, 0))
-        for i, name in enumerate(facts.relations)
-    ]
-    return len(facts.keys), sorted(found, key=lambda relation: -relation.facts)
 
 
 def database_id(graph: Connection) -> str:

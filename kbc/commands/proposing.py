@@ -1,0 +1,149 @@
+"""The main job: demo and propose."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from kbc import team
+from kbc.commands import options
+from kbc.commands.concepts import tree_lines
+from kbc.commands.output import as_invoked, counted, next_step, print_json, say, say_reason, table, to_copy
+from kbc.errors import quoted
+from kbc.records import Proposal, Proposed
+from kbc.settings import Settings
+
+if TYPE_CHECKING:
+    from kbc.knowledge_base import KnowledgeBase
+
+SHOWN_PROPOSALS = 8
+SHOWN_RELATIONS = 30
+SHOWN_CONCEPTS = 8
+
+
+@click.command(cls=options.Fitting, short_help="Try kbc on a sample, in a store of its own.")
+@options.settings()
+@options.as_json
+def demo(settings: Settings, as_json: bool) -> None:
+    """Import a sample of infoboxes, induce its concepts and propose what it lacks, in a store of its own.
+
+    Example: kbc demo
+    """
+    base = options.knowledge_base()
+    result = base.demo(settings)
+    if as_json:
+        return print_json(result)
+    say(as_invoked("The sample's largest concepts; `kbc concepts` shows the rest:"), "bold")
+    for line in tree_lines(base.concepts(), None, SHOWN_CONCEPTS):
+        to_copy(line)
+    say("\nSome of the facts that it lacks:", "bold")
+    _show(base, result, (), settings)
+
+
+@click.command(cls=options.Fitting, short_help="Write PROPOSED edges for the facts that the graph lacks.")
+@options.relations
+@click.option(
+    "--precision",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="P",
+    help="The share that should be right; 0.9 by default.",
+)
+@click.option("--min-confidence", type=options.SHARE, metavar="C", help="Write all that reach this confidence instead.")
+@click.option("--dry-run", is_flag=True, help="Show the proposals, and write nothing.")
+@options.settings()
+@options.as_json
+def propose(
+    relations: tuple[str, ...],
+    precision: float | None,
+    min_confidence: float | None,
+    dry_run: bool,
+    settings: Settings,
+    as_json: bool,
+) -> None:
+    """Write PROPOSED edges for the facts that the graph probably lacks.
+
+    They replace the undecided proposals of the same relations. The first run fits a model, which later ones reuse.
+
+    \b
+    Example: kbc propose --relation 门
+             kbc propose --relation 菜系 --min-confidence 0.5
+    """
+    if precision is not None and min_confidence is not None:
+        raise click.UsageError("Give --precision or --min-confidence, not both.")
+    base = options.knowledge_base()
+    result = base.propose(
+        *relations, precision=precision or 0.9, min_confidence=min_confidence, dry_run=dry_run, settings=settings
+    )
+    if team.launched_rank():
+        return None
+    if as_json:
+        return print_json(result)
+    _show(base, result, relations, settings)
+
+
+def _show(base: "KnowledgeBase", result: Proposed, relations: Sequence[str], settings: Settings) -> None:
+    if result.proposals:
+        _show_proposals(_varied(result.proposals))
+    outcomes = sorted(result.relations, key=lambda r: (-r.proposed, -r.gaps))[:SHOWN_RELATIONS]
+    rows = [(r.relation, r.gaps, r.vetoed, r.proposed, r.threshold, round(r.expected_wrong)) for r in outcomes]
+    table(["relation", "gaps", "not applicable", "proposed", "threshold", "expected wrong"], rows)
+    if not result.calibrated:
+        say("Uncalibrated: the graph is too small to measure confidences on.")
+    guesses = result.guesses if relations or not result.proposals else []
+    if guesses:
+        say("Best guesses where nothing passed. They are not written:")
+        _show_proposals(guesses)
+    _show_alternatives(result)
+
+    def again(names: Sequence[str], *more: object) -> str:
+        return f"kbc propose {quoted(*options.relation_words(names), *options.settings_words(settings), *more)}"
+
+    if guesses:
+        least = math.floor(100 * guesses[-1].confidence) / 100
+        listed = [a.min_confidence for a in result.alternatives if 0 < a.min_confidence <= least]
+        command = again([guess.relation for guess in guesses], "--min-confidence", max(listed, default=least))
+        to_copy(f"To write them anyway: {as_invoked(command)}")
+    elif not relations and (idle := [r.relation for r in outcomes if r.gaps and not r.proposed]):
+        to_copy(f"For best guesses where nothing passed: {as_invoked(again(idle[:1]))}")
+    _show_end(base, result, relations)
+
+
+def _varied(proposals: list[Proposal]) -> list[Proposal]:
+    """The best of each value in turn, as the very best are mostly of one."""
+    seen, turns = Counter[tuple[str, str]](), []
+    for proposal in proposals:
+        turns.append(seen[proposal.relation, proposal.tail])
+        seen[proposal.relation, proposal.tail] += 1
+    chosen = sorted(range(len(proposals)), key=turns.__getitem__)[:SHOWN_PROPOSALS]
+    return [proposals[i] for i in sorted(chosen)]
+
+
+def _show_proposals(proposals: list[Proposal]) -> None:
+    rows = [(p.head_name, p.relation, p.tail_name, p.confidence) for p in proposals]
+    table(["head", "relation", "tail", "confidence"], rows)
+    say(f"Why {' '.join(rows[0][:3])}:")
+    say_reason(proposals[0].reason)
+    say()
+
+
+def _show_alternatives(result: Proposed) -> None:
+    more = {a.proposals: a for a in reversed(result.alternatives) if a.proposals > len(result.proposals)}
+    if more and result.calibrated:
+        say("A lower bar would write more:")
+        rows = [(f"{a.min_confidence:g}", n, round(a.expected_wrong)) for n, a in sorted(more.items())]
+        table(["--min-confidence", "proposed", "expected wrong"], rows)
+
+
+def _show_end(base: "KnowledgeBase", result: Proposed, relations: Sequence[str]) -> None:
+    count = counted(len(result.proposals), "proposal")
+    if result.run is None:
+        say(f"Dry run: would write {count}.")
+        return next_step("kbc propose", "with the same options, but for --dry-run")
+    say(f"Wrote {count} to {options.place(base)} (run {result.run}).")
+    if not result.proposals:
+        return next_step("kbc status", "to see which relations have gaps")
+    to_copy(f"Browser: {base.browse().partition('?')[0]}")
+    browse = quoted("browse", *options.relation_words(relations))
+    next_step(f"kbc {browse}", f"or {as_invoked('kbc review')}, to decide")

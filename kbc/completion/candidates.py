@@ -1,0 +1,96 @@
+"""A relation's gaps, and the answers that might fill them."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbc.completion.model import Model
+from kbc.facts import Array
+from kbc.records import Triple
+from kbc.values import is_informative
+
+NOTABLE_RIVAL = 0.02
+QUESTIONS_AT_ONCE = 20_000
+
+
+@dataclass(frozen=True)
+class Gaps:
+    empty: Array  # subjects that lack the relation and may have it
+    lists: Array  # subjects that have it, if it takes many values
+    vetoed: int  # how many lack it because it does not apply to them
+
+    @classmethod
+    def of(cls, model: Model, relation: int) -> "Gaps":
+        index = model.panel.index
+        empty, applies = model.gaps(relation)
+        described = np.bincount(index.triples[:, 0], minlength=index.entities) > 0
+        holders = np.setdiff1d(index.holders(relation), model.facts.foreign)
+        lists = np.empty(0, int) if model.schema.single_valued[relation] else holders
+        return cls(np.flatnonzero(empty & applies), lists, int((empty & ~applies & described).sum()))
+
+
+@dataclass(frozen=True)
+class Candidate:
+    confidence: float
+    subject: int
+    relation: int
+    answer: int
+    rival: int | None  # the runner-up, if it is worth a mention
+    empty_slot: bool
+    threshold: float | None = None
+
+
+def surest_first(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda c: (-c.confidence, c.subject, c.relation, c.answer))
+
+
+def candidates_for(model: Model, relation: int, subjects: Array, floor: float) -> list[Candidate]:
+    """Each empty slot's best answer, however unlikely; in a many-valued relation also all that reach the floor."""
+    batches = (subjects[start : start + QUESTIONS_AT_ONCE] for start in range(0, len(subjects), QUESTIONS_AT_ONCE))
+    return [candidate for batch in batches for candidate in _candidates(model, relation, batch, floor)]
+
+
+def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> list[Candidate]:
+    facts, spellings = model.facts, model.schema.spellings
+    scored = model.ask(np.column_stack([subjects, np.full(len(subjects), relation)]))
+    scored = scored.rows(~facts.among(scored.edges, facts.rejected))
+    confidence, edges = model.confidence(scored).round(3), scored.edges
+    # In its usual spelling, a value may be one that the subject has already, or that was rejected.
+    settled = np.concatenate([facts.triples, facts.bulk, facts.rejected])
+    settled = spellings.respelled(settled[settled[:, 1] == relation])
+    usable = ~(spellings.is_variant(scored) | facts.among(edges, settled) | (edges[:, 0] == edges[:, 2]))
+    scored, confidence = scored.rows(usable), confidence[usable]
+
+    single = model.schema.single_valued[relation]
+    place = scored.places(scored.scores)
+    empty = (scored.known == 0)[scored.question]
+    runner_up = (place == 1) & (confidence >= NOTABLE_RIVAL) & single
+    rivals = np.full(len(subjects), -1)
+    rivals[scored.question[runner_up]] = scored.candidates[runner_up]
+    chosen = ((place == 0) & empty) | ((confidence >= floor) & ~single)
+    columns = (confidence, scored.edges, rivals[scored.question], empty)
+    return [
+        Candidate(chance, subject, relation, answer, rival if rival >= 0 else None, empty_slot)
+        for chance, (subject, _, answer), rival, empty_slot in zip(*(c[chosen].tolist() for c in columns), strict=True)
+        if is_informative(facts.names[answer] or facts.keys[answer])
+    ]
+
+
+def consistent(model: Model, candidates: list[Candidate], standing: Iterable[Triple]) -> list[Candidate]:
+    """Surest first, without those that contradict a fact, a `standing` proposal or a surer candidate."""
+    facts, schema = model.facts, model.schema
+    stated = np.concatenate([facts.encode(standing), facts.bulk, facts.triples])
+    stated = stated[schema.single_valued[stated[:, 1]] & np.isin(stated[:, 0], [c.subject for c in candidates])]
+    values: dict[int, dict[int, int]] = defaultdict(dict)
+    for subject, relation, value in schema.spellings.respelled(stated).tolist():
+        values[subject][relation] = value
+    kept = []
+    for candidate in surest_first(candidates):
+        if schema.single_valued[candidate.relation]:
+            if schema.contradicts(candidate.relation, candidate.answer, values[candidate.subject]):
+                continue
+            values[candidate.subject][candidate.relation] = candidate.answer
+        kept.append(candidate)
+    return kept

@@ -1,0 +1,75 @@
+"""What `predict` and `explain` share: a user's names become entities, and some triples are objected to."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from kbc.completion.model import Model
+from kbc.errors import KbcError, nearest, some
+from kbc.evidence.index import Index
+from kbc.facts import Array, Facts
+from kbc.records import Question
+
+VETOED = 0.05
+MISSPELT = 0.85  # likeness to a known name
+
+
+def resolve(facts: Facts, questions: Sequence[Question]) -> list[Question]:
+    """With keys. An entity may be given by its key, as Label:key, or by its name if no other has it."""
+    for head, relation, tail in questions:
+        facts.relation_id(relation)
+        if head is None and tail is None:
+            raise KbcError(
+                f"Both ends of a question about {relation} are open. Give its head or its tail; "
+                "`kbc propose` answers for all gaps."
+            )
+    others = {end for head, _, tail in questions for end in (head, tail) if end} - facts.entity_ids.keys()
+    key_of: dict[str | None, str | None] = {}
+    for text, keys in _going_by(facts, others).items():
+        if len(keys) > 1:
+            raise KbcError(f"{len(keys)} entities go by {text}. Give one of their keys: {some(keys)}.")
+        key_of[text] = keys[0]
+    return [(key_of.get(head, head), relation, key_of.get(tail, tail)) for head, relation, tail in questions]
+
+
+def _going_by(facts: Facts, texts: set[str]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for entity, key in enumerate(facts.keys if texts else ()):
+        aliases = [facts.names[entity]]
+        for label in facts.labels[facts.kinds[entity]] if facts.labels else ():
+            aliases += f"{label}:{key}", key.removeprefix(f"{label}:")
+        for text in texts.intersection(aliases):
+            found[text].append(key)
+    return found
+
+
+def meeting(model: Model, questions: Sequence[Question]) -> Model:
+    """The model, with an entity for each name that it has never seen."""
+    facts = model.facts.with_entities(end for head, _, tail in questions for end in (head, tail) if end is not None)
+    return model if facts is model.facts else model.through(model.panel.facing(Index(facts)))
+
+
+def never_seen(name: str, known: Sequence[str]) -> str:
+    """A note on a name that the graph lacks, which may be a misspelling of a `known` one."""
+    close = nearest(name, known, 1, MISSPELT)
+    return "never seen: judged by its name alone" + (f"; the graph has {close[0]}" if close else "")
+
+
+class Objection(NamedTuple):
+    row: int
+    left: float  # of its confidence
+    text: str
+
+
+def objections(model: Model, triples: Array) -> Iterator[Objection]:
+    """From the nodes' labels, and from the veto."""
+    index = model.panel.index
+    for relation in np.unique(triples[:, 1]).tolist():
+        own, veto = triples[:, 1] == relation, model.veto(relation)
+        for row in np.flatnonzero(own & ~index.may_join(triples[:, 0], relation, triples[:, 2])).tolist():
+            yield Objection(row, 0, index.why_not_joined(*triples[row].tolist()))
+        for row in np.flatnonzero(own & (veto.cause[triples[:, 0]] >= 0)).tolist():
+            cause = veto.reason(triples[row, 0])
+            yield Objection(row, VETOED, f"{model.facts.relations[relation]} does not seem to apply: {cause}")

@@ -1,0 +1,44 @@
+"""What Neo4j Browser needs to show a graph: a link, and files to drop on its window."""
+
+import json
+import zipfile
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from kbc import storage
+from kbc.cypher import browser
+from kbc.graph.connection import Connection, user_name
+from kbc.graph.nodes import adopted_labels
+from kbc.graph.server import USER, PrivateServer
+
+
+def link(graph: Connection, private: PrivateServer | None, relations: Sequence[str]) -> str:
+    query = browser.best_proposals(relations)
+    if private:
+        return browser.link(str(private.status().browser), graph.address, USER, query)
+    return browser.link(_stock_page(graph.address), graph.address, user_name(), query)
+
+
+def write_favourites(graph: Connection, path: Path) -> Path:
+    queries = browser.saved_queries(graph.reading(adopted_labels))
+    with storage.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, text in queries.items():
+            archive.writestr(f"kbc/{name}", text)
+    return path
+
+
+def write_style(graph: Connection, private: bool, path: Path) -> Path | None:
+    """None where logging in applies the style, as on the private server with kbc's own labels."""
+    adopted = graph.reading(adopted_labels)
+    if private and not adopted:
+        return None
+    with storage.replacing(path) as file:
+        file.write(json.dumps(browser.style(adopted)).encode())
+    return path
+
+
+def _stock_page(address: str) -> str:
+    """Where a server with default ports has Browser."""
+    host = urlsplit(address).hostname or "localhost"
+    return f"http://{f'[{host}]' if ':' in host else host}:7474/browser/"

@@ -1,0 +1,88 @@
+"""Where the graph meets its models: facts are read, and go to a completer that is kept while they stay the same.
+
+In a team, only the leader talks to Neo4j.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kbc import fingerprints, progress, team
+from kbc.facts import Facts
+from kbc.graph import proposals, reading
+from kbc.graph.connection import Connection
+from kbc.last_proposals import recalled
+from kbc.records import Proposed, Trained
+from kbc.settings import Settings
+
+if TYPE_CHECKING:
+    from kbc.completion.completer import Completer
+
+
+class Workbench:
+    def __init__(self, graph: Callable[[], Connection], home: Path) -> None:
+        self._graph, self._home = graph, home
+        self._kept: tuple[object, Completer] | None = None
+
+    def completer(self, settings: Settings, relations: Sequence[str] = ()) -> "Completer":
+        """For the graph as it is now, which must have these relations."""
+        return self._completer(self._facts(relations), settings)
+
+    def model_age(self) -> float | None:
+        """Of the newest, in seconds."""
+        return min((time.time() - file.stat().st_mtime for file in self._folder.glob("*.npz")), default=None)
+
+    def train(self, settings: Settings, refit: bool) -> Trained:
+        started = time.perf_counter()
+        with team.joined():
+            completer = self.completer(settings)
+            how = completer.train(refit)
+        seconds = round(time.perf_counter() - started, 1)
+        coverage = completer.first.panel.vector_coverage()
+        return Trained(settings.model, how, len(completer.facts.triples), seconds, coverage)
+
+    def propose(
+        self,
+        relations: Sequence[str],
+        precision: float,
+        min_confidence: float | None,
+        dry_run: bool,
+        settings: Settings,
+    ) -> Proposed:
+        asked = {"relations": relations, "precision": precision, "min_confidence": min_confidence}
+        with team.joined():
+            facts = self._facts(relations)
+            others = team.once(lambda: proposals.read_proposals(self._graph(), excluded=relations) if relations else [])
+            standing = [proposal.triple for proposal in others]
+
+            def scored() -> Proposed:
+                return self._completer(facts, settings).propose(relations, precision, min_confidence, standing)
+
+            request = fingerprints.of_request(facts, settings, asked, standing)
+            result = recalled(self._folder, request, scored) if team.place() == team.ALONE else scored()
+            if dry_run or not team.leading():
+                return result
+        run = proposals.replace_proposals(self._graph(), result.proposals, relations or None, asdict(settings) | asked)
+        return replace(result, run=run)
+
+    @cached_property
+    def _folder(self) -> Path:
+        return self._home / "models" / team.once(lambda: reading.database_id(self._graph()))[:16]
+
+    def _facts(self, relations: Sequence[str]) -> Facts:
+        facts = team.once(lambda: reading.read_facts(self._graph()))
+        for relation in relations:
+            facts.relation_id(relation)  # a misspelling should not cost a fit
+        return facts
+
+    def _completer(self, facts: Facts, settings: Settings) -> "Completer":
+        with progress.stage("Loading torch"):
+            from kbc.completion.completer import Completer
+
+        key = fingerprints.of_settings(settings), settings.device
+        if not (self._kept and self._kept[0] == key and self._kept[1].facts.same_as(facts)):
+            self._kept = key, Completer(facts, settings, self._folder)
+        return self._kept[1]
