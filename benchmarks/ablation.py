@@ -22,7 +22,8 @@ from kbc.evidence.panel import ENSEMBLE, Panel
 
 def ablate(folder):
     split = split_of(folder)
-    facts, panel = split.train, Panel(Index(split.train), Settings()).learn()
+    facts = split.train
+    panel = Panel(Index(split.train), Settings()).learn()
     practice = ask_about(panel, split.valid, None, 1, np.random.default_rng(0))
     heard = practice.hearing
 

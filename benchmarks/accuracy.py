@@ -26,30 +26,11 @@ def measure(folder, settings, without_names):
 @click.option("--without-names", is_flag=True)
 @options.settings()
 def main(folders, without_names, settings):
-    header(
-        "data",
-        "MRR",
-        "tail MRR",
-        "hits@1",
-        "hits@10",
-        "accuracy",
-        "hard accuracy",
-        "baseline MRR",
-        "seconds",
-        "GB",
-    )
+    header("data", "MRR", "tail MRR", "hits@1", "hits@10", "accuracy", "hard accuracy", "baseline MRR", "seconds", "GB")
     for folder in folders:
         with ProcessPoolExecutor(1, max_tasks_per_child=1) as process:
             e, memory = process.submit(measure, folder, settings, without_names).result()
-        shares = (
-            e.mrr,
-            e.tail_mrr,
-            e.hits_at_1,
-            e.hits_at_10,
-            e.accuracy,
-            e.same_relation_accuracy,
-            e.baseline.mrr,
-        )
+        shares = (e.mrr, e.tail_mrr, e.hits_at_1, e.hits_at_10, e.accuracy, e.same_relation_accuracy, e.baseline.mrr)
         row(Path(folder).name, *(f"{share:.4f}" for share in shares), round(e.seconds), f"{memory:.1f}")
 
 

@@ -36,7 +36,8 @@ def bare_entities(triples, rng):
 
 def absent_values(triples, rng):
     """A fifth of the values go whole, unless they fill a fifth of their relation; then a tenth of the facts."""
-    uses, sizes = Counter(fact[1:] for fact in triples), Counter(fact[1] for fact in triples)
+    uses = Counter(fact[1:] for fact in triples)
+    sizes = Counter(fact[1] for fact in triples)
     gone = {value for value in sorted(uses) if rng.random() < 0.2 and uses[value] < 0.2 * sizes[value[0]]}
     return [fact for fact in triples if fact[1:] not in gone and rng.random() > 0.1]
 
@@ -47,8 +48,11 @@ def measure(folder, thin):
     whole = sorted(split.train.decode(split.true[sampled[split.true[:, 0]]]))
     kept = thin(whole, rng)
     facts = Facts.from_triples(kept, dict(zip(split.train.keys, split.train.names, strict=True)))
-    model, relations = Model.fit(facts, Settings()), range(len(facts.relations))
-    truth, answered, filled = set(whole), {fact[:2] for fact in whole}, {fact[:2] for fact in kept}
+    model = Model.fit(facts, Settings())
+    relations = range(len(facts.relations))
+    truth = set(whole)
+    answered = {fact[:2] for fact in whole}
+    filled = {fact[:2] for fact in kept}
 
     def cell(proposals):
         checked = [(p.confidence, p.triple in truth) for p in proposals if p.triple[:2] in answered]

@@ -11,7 +11,8 @@ from meters import command, measured
 
 def _steps(base, file, head, tail):
     """Each is a name, a command line, and the same call; None where that would only repeat a long fit."""
-    out, text = file.with_name("out.csv"), file.with_name("text.txt")
+    out = file.with_name("out.csv")
+    text = file.with_name("text.txt")
     text.write_text(file.read_text("utf-8").replace("\t", ""), "utf-8")
     return [
         ("`import`", ["import", file], None),
@@ -73,7 +74,8 @@ def at_scale(facts):
         run = command(base, "status", with_server=True)
         row("`status`", round(run.seconds), f"{run.gigabytes:.1f}", f"{run.result['entities']:,} entities")
         run = command(base, "propose", "-r", RELATION, with_server=True)
-        proposals, gaps = run.result["proposals"], run.result["relations"][0]["gaps"]
+        proposals = run.result["proposals"]
+        gaps = run.result["relations"][0]["gaps"]
         stated, right = np.mean([(p["confidence"], truth.get(p["head"]) == p["tail"]) for p in proposals], axis=0)
         outcome = f"{len(proposals):,} of {gaps:,} gaps; {stated:.3f} stated, {right:.3f} right"
         row("first `propose -r`", round(run.seconds), f"{run.gigabytes:.1f}", outcome)

@@ -19,16 +19,19 @@ def _skewed(rng, choices, count, power):
 
 def write_encyclopedia(path, facts, seed=0):
     """Writes that many facts, on about a fifth as many entities. Returns every subject's true RELATION."""
-    rng, size = np.random.default_rng(seed), int(facts / FACTS_EACH)
+    rng = np.random.default_rng(seed)
+    size = int(facts / FACTS_EACH)
     genus = _skewed(rng, size // 6, size, 2)
     stems = _words(rng, size // 6, 3)
     endings = np.where(rng.random(size) < 0.7, stems[genus], _words(rng, size, 3))
     names = np.strings.add(_words(rng, size, 2), endings)
-    columns, below = [("属", np.strings.add(stems, "属")[genus])], genus
+    columns = [("属", np.strings.add(stems, "属")[genus])]
+    below = genus
     for rank, count in (("科", int(size**0.6)), ("目", int(size**0.4)), ("门", 12)):
         below = _skewed(rng, count, below.max() + 1, 2)[below]
         columns.append((rank, np.strings.add(_words(rng, count, 3), rank)[below]))
-    places, relatives = np.strings.add(_words(rng, 400, 2), "省"), np.argsort(genus, kind="stable")
+    places = np.strings.add(_words(rng, 400, 2), "省")
+    relatives = np.argsort(genus, kind="stable")
     columns.append(("近缘种", names[np.roll(relatives, 1)[np.argsort(relatives)]]))
     columns += [("分布", places[(genus + _skewed(rng, 5, size, 2) * step) % 400]) for step in (1, 7, 31)]
     with path.open("w", encoding="utf-8") as file:

@@ -29,7 +29,9 @@ def edge_f1(hierarchy, true):
 
 def concept_f1(hierarchy, typed):
     """Each type's best F1 with any concept, among the entities that have a type; averaged by the type's size."""
-    type_of, sizes, best = dict(typed), Counter(kind for _, kind in typed), Counter()
+    type_of = dict(typed)
+    sizes = Counter(kind for _, kind in typed)
+    best = Counter()
     for concept in hierarchy.concepts:
         kinds = Counter(type_of[member] for member in hierarchy.whole(concept.key).members if member in type_of)
         best |= {kind: 2 * n / (sizes[kind] + kinds.total()) for kind, n in kinds.items()}
@@ -41,7 +43,8 @@ def measure(folder):
     from kbc.ontology.induction import induce
 
     induced = induce(Facts.from_triples(Reading().triples(folder / "triples.tsv")), False, 2000, 0)
-    seconds, memory = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    seconds = time.perf_counter() - started
+    memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     score, key = (edge_f1, "is_a.tsv") if (folder / "is_a.tsv").exists() else (concept_f1, "types.tsv")
     f1 = score(induced.hierarchy, pairs(folder / key))
     return folder.name, score.__name__.replace("_f1", "s"), f1, induced.concepts, round(seconds), f"{memory:.1f}"

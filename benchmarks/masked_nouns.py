@@ -32,9 +32,11 @@ def penn_sentences(folder):
     """Its arcs have no labels, so they are guessed from tags and word order."""
     tags = {"NN": "NOUN", "NNS": "NOUN", "NNP": "PROPN", "NNPS": "PROPN", "CD": "NUM"}
     for block in "\n".join(path.read_text() for path in sorted(folder.glob("*.dp"))).split("\n\n"):
-        rows, words = [line.split("\t") for line in block.splitlines() if line.strip()], []
+        rows = [line.split("\t") for line in block.splitlines() if line.strip()]
+        words = []
         for i, (form, tag, head) in enumerate(rows):
-            above, before = rows[int(head) - 1][1] if int(head) else "", i < int(head) - 1
+            above = rows[int(head) - 1][1] if int(head) else ""
+            before = i < int(head) - 1
             if above.startswith("NN") and before:
                 arc = {"NN": "compound", "JJ": "amod", "CD": "nummod"}.get(tag[:2], "dep")
             elif above in ("IN", "TO") and tag.startswith("NN"):
@@ -68,7 +70,8 @@ def with_partners(train, test):
 
 def smoothed_counts(train, test, discount, prior, power, sharing):
     """A product of each pattern's discounted counts, backed off to frequency, and tempered for their overlap."""
-    (seen, asked), chance = with_partners(train, test), offsets_of(train) / offsets_of(train).sum()
+    seen, asked = with_partners(train, test)
+    chance = offsets_of(train) / offsets_of(train).sum()
     counts = seen.T @ incidence(
         np.column_stack([np.arange(len(train.nouns)), train.nouns]), (seen.shape[0], len(chance))
     )
@@ -91,10 +94,7 @@ def tuned_counts(train):
         start,
         method="Nelder-Mead",
         bounds=[(0, 0.999), (0.01, 1000), (0.1, 2), (0, 1)],
-        options={
-            "maxfev": 70,
-            "initial_simplex": start + np.vstack([0 * start, np.diag([0.15, 5, 0.2, 0.2])]),
-        },
+        options={"maxfev": 70, "initial_simplex": start + np.vstack([0 * start, np.diag([0.15, 5, 0.2, 0.2])])},
     ).x
 
 

@@ -31,7 +31,8 @@ def measured(work, processes=lambda: [psutil.Process()]):
             if done.wait(0.05):
                 return
 
-    watcher, started = threading.Thread(target=watch), time.perf_counter()
+    watcher = threading.Thread(target=watch)
+    started = time.perf_counter()
     watcher.start()
     try:
         result, seconds = work(), time.perf_counter() - started

@@ -88,7 +88,8 @@ def import_and_read(files):
                 peers["`LOAD CSV`"] = afresh(partial(measured, load))
             ours = afresh(partial(measured, partial(base.import_files, file)))
             cli = afresh(partial(command, base, "import", file))
-            facts, own = f"{ours.result.added:,}", (f"{ours.seconds:.1f}", f"{cli.seconds:.1f}", f"{cli.gigabytes:.1f}")
+            facts = f"{ours.result.added:,}"
+            own = (f"{ours.seconds:.1f}", f"{cli.seconds:.1f}", f"{cli.gigabytes:.1f}")
             for name, peer in peers.items():
                 row("import", facts, *own, name, f"{peer.seconds:.1f}", f"{peer.seconds / ours.seconds:.1f}")
             ours, peer = (

@@ -54,11 +54,7 @@ def main(corpus, *folders):
         for folder, (model, variants) in product(folders, models.items()):
             runs = [Settings(model=model, seed=seed, **variant) for variant in variants for seed in SEEDS]
             results = np.reshape(list(pool.map(accuracies, [folder] * len(runs), runs)), (len(variants), len(SEEDS), 2))
-            row(
-                Path(folder).name,
-                model,
-                *(f"{usual:.1f} ({hard:.1f})" for usual, hard in 100 * results.mean(axis=1)),
-            )
+            row(Path(folder).name, model, *(f"{usual:.1f} ({hard:.1f})" for usual, hard in 100 * results.mean(axis=1)))
 
 
 if __name__ == "__main__":

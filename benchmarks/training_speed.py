@@ -63,8 +63,10 @@ def share_of_peak(folder):
 
 def _fit_and_rank(split, settings):
     started = time.perf_counter()
-    model, facts = Model.fit(split.train, settings, split.valid), split.train
-    seconds, tests = time.perf_counter() - started, facts.both_ways(split.test)
+    model = Model.fit(split.train, settings, split.valid)
+    facts = split.train
+    seconds = time.perf_counter() - started
+    tests = facts.both_ways(split.test)
     scored = model.ask(questions_of(tests)[0], given=True)
     return seconds, float(np.mean(1 / filtered_ranks(facts, scored, tests, facts.both_ways(split.true))))
 

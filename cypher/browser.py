@@ -9,12 +9,7 @@ from kbc.cypher.nodes import ENTITY
 from kbc.cypher.quoting import identifier, literal
 from kbc.records import Label
 
-_EDGE = {
-    "font-size": "10px",
-    "padding": "3px",
-    "text-color-external": "#000000",
-    "text-color-internal": "#FFFFFF",
-}
+_EDGE = {"font-size": "10px", "padding": "3px", "text-color-external": "#000000", "text-color-internal": "#FFFFFF"}
 _NODE = {"diameter": "64px", "border-width": "2px", "font-size": "11px", "text-color-internal": "#1B2A38"}
 STYLE = {
     "node": {**_NODE, "color": "#D9DEE3", "border-color": "#A5ABB6"},
@@ -23,12 +18,7 @@ STYLE = {
     "node.Attribute": {**_NODE, "color": "#FFF1BF", "border-color": "#D4AC2B", "caption": "{name}"},
     "node.KbcRun": {**_NODE, "color": "#EEEEEE", "border-color": "#A5ABB6", "caption": "{command}"},
     "relationship": {**_EDGE, "color": "#A5ABB6", "shaft-width": "1px", "caption": "<type>"},
-    "relationship.PROPOSED": {
-        **_EDGE,
-        "color": "#F26B1D",
-        "shaft-width": "3px",
-        "caption": "{relation} {confidence}",
-    },
+    "relationship.PROPOSED": {**_EDGE, "color": "#F26B1D", "shaft-width": "3px", "caption": "{relation} {confidence}"},
     "relationship.IS_A": {**_EDGE, "color": "#4E9A47", "shaft-width": "2px", "caption": "<type>"},
     "relationship.HAS_ATTRIBUTE": {**_EDGE, "color": "#D4AC2B", "shaft-width": "1px", "caption": "{role}"},
     "relationship.REJECTED": {**_EDGE, "color": "#5A3A7E", "shaft-width": "1px", "caption": "not {relation}"},

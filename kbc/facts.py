@@ -39,7 +39,8 @@ def split_by_relation(rows: Array) -> list[Array]:
 def positions(values: Array) -> Callable[[Array], Array]:
     """A function that gives the first place of each integer among `values`, or -1."""
     order = np.argsort(values, kind="stable")
-    ordered, order = np.append(values[order], np.iinfo(np.int64).max), np.append(order, -1)
+    ordered = np.append(values[order], np.iinfo(np.int64).max)
+    order = np.append(order, -1)
 
     def find(wanted: Array) -> Array:
         found = np.searchsorted(ordered, wanted)
@@ -66,7 +67,10 @@ class Facts:
 
     @classmethod
     def from_triples(cls, triples: Iterable[Triple], names: Mapping[str, str] | None = None) -> "Facts":
-        entities, relations, flat, names = Numbering(), Numbering(), array("i"), names or {}
+        entities = Numbering()
+        relations = Numbering()
+        flat = array("i")
+        names = names or {}
         for head, relation, tail in triples:
             flat.extend((entities[head], relations[relation], entities[tail]))
         rows = np.array(flat).reshape(-1, 3)
@@ -77,7 +81,8 @@ class Facts:
 
         Relations and entities without a fact are dropped, but for the entities that `also` marks.
         """
-        used, stated = np.zeros(len(self.keys), bool) | also, np.zeros(len(self.relations), bool)
+        used = np.zeros(len(self.keys), bool) | also
+        stated = np.zeros(len(self.relations), bool)
         for rows in (self.triples, self.bulk):
             used[rows[:, 0]] = used[rows[:, 2]] = stated[rows[:, 1]] = True
         entities = np.array(sorted(np.flatnonzero(used).tolist(), key=self.keys.__getitem__), np.int64)
@@ -86,7 +91,8 @@ class Facts:
     def only(self, entities: Array, relations: list[str] | None = None, rows: bool = True) -> "Facts":
         """These entities, in this order, with the rows between them or with none. Likewise `relations`."""
         chosen = entities.tolist()
-        keys, names = [self.keys[i] for i in chosen], [self.names[i] for i in chosen]
+        keys = [self.keys[i] for i in chosen]
+        names = [self.names[i] for i in chosen]
         kinds = self.kinds[entities] if self.labels else self.kinds
         kept = Facts(
             keys,

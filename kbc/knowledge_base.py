@@ -151,10 +151,7 @@ class KnowledgeBase:
         return self._workbench.propose(relations, precision, min_confidence, dry_run, settings)
 
     def predict(
-        self,
-        questions: Iterable[records.Question],
-        top: int = 10,
-        settings: Settings = DEFAULTS,
+        self, questions: Iterable[records.Question], top: int = 10, settings: Settings = DEFAULTS
     ) -> list[records.Prediction]:
         """Each question is (head, relation, tail), with None for the open end, if there is one."""
         asked = _triples(questions)
@@ -220,7 +217,8 @@ class KnowledgeBase:
             split = Split.of_benchmark(read_benchmark(Path(data)))
         else:
             completer = self._workbench.completer(settings)
-            split, settings = Split.of_graph(completer.parts.part(0), settings.seed), completer.settings
+            split = Split.of_graph(completer.parts.part(0), settings.seed)
+            settings = completer.settings
         from kbc.evaluation.measure import evaluate
 
         evaluation = evaluate(split, settings)
@@ -290,7 +288,8 @@ class KnowledgeBase:
         as_read = source.facts()
         if not len(as_read.triples):
             raise KbcError("The input holds no facts. Import a file of nodes together with their relationships.")
-        facts, sample = as_read.in_order(), as_read.decode(as_read.triples[:5])
+        facts = as_read.in_order()
+        sample = as_read.decode(as_read.triples[:5])
         graph = self.graph
         run, added = (
             (None, importing.count_new(graph, facts)) if dry_run else importing.import_facts(graph, facts, files)

@@ -101,7 +101,8 @@ def _write_rdf(file: IO[bytes], suffix: str, columns: Sequence[str], rows: Rows)
             graph.add((head, relation, tail))
             continue
         about = [(RDF.type, RDF.Statement), (RDF.subject, head), (RDF.predicate, relation), (RDF.object, tail)]
-        statement, details = BNode(), [(iri("term", c), Literal(row[c])) for c in columns[len(ENDS) :]]
+        statement = BNode()
+        details = [(iri("term", c), Literal(row[c])) for c in columns[len(ENDS) :]]
         for predicate, value in (*about, *details):
             graph.add((statement, predicate, value))
     graph.serialize(file, FORMATS[suffix], encoding="utf-8")

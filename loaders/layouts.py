@@ -52,13 +52,16 @@ def _rows(table: Table, source: Source) -> Iterator[Row]:
 
 
 def _triples(table: Table, layout: Layout, rows: Iterator[Row]) -> Part:
-    titles, (h, r, t), last = layout.titles, layout.columns, max(layout.columns)
+    titles = layout.titles
+    h, r, t = layout.columns
+    last = max(layout.columns)
     how = f"{table.kind}, " + (
         f"triples under {', '.join(titles[i] for i in layout.columns)}" if titles else "no header"
     )
     if ignored := [title for i, title in enumerate(titles or ()) if title and i not in layout.columns]:
         how += f", without {', '.join(ignored)}"
-    part, width = Part(table.place, how, table.unit), len(titles) if titles else last + 1
+    part = Part(table.place, how, table.unit)
+    width = len(titles) if titles else last + 1
     exported = titles is not None and tuple(titles[:3]) == ENDS
     for line, cells in rows:
         if not (last < len(cells) <= width and cells[h] and cells[r] and cells[t]):
@@ -117,31 +120,45 @@ def _given(table: Table, sample: list[Row], names: Sequence[str]) -> Layout:
 
 
 def _guessed(table: Table, sample: list[Row]) -> Layout:
-    full = [(line, cells) for line, cells in sample if sum(map(bool, cells)) >= 3]
-    for line, cells in full[:5]:
-        below = [row for n, row in full if n > line and row != cells]
-        if columns := headers.role_columns(cells, TRIPLE_HEADER, below):
-            wide = headers.may_be_attributes(cells, columns) and _is_key(below, columns[0])
-            return Layout(line, columns[:1] if wide else columns, cells)
-    several = [(line, cells) for line, cells in sample if sum(map(bool, cells)) > 1]
-    line, cells = (full if 2 * len(full) > len(several) else several or sample)[0]
-    below, margin = [row for n, row in several if n > line and row != cells], margin_of(full)
-    is_triples = 2 * sum(len(row) == margin + 3 for _, row in full) > len(full) and len(cells) <= margin + 3
-    subject, first = headers.subject_column(cells), margin_of([(line, cells)])
+    full = _with_cells(sample, 3)
+    if layout := _under_triple_header(full):
+        return layout
+    several = _with_cells(sample, 2)
+    line, cells = (full if 2 * len(full) > len(several) else several or sample)[0]  # the first row past any title
+    below, margin, first = _below(several, line, cells), margin_of(full), margin_of([(line, cells)])
+    three_wide = 2 * sum(len(row) == margin + 3 for _, row in full) > len(full) and len(cells) <= margin + 3
+
+    subject = headers.subject_column(cells)
     # Among triples, a value may be a header word by chance; a head hardly is.
-    titled = subject is not None and bool(below)
-    titled = titled and (not is_triples or (subject == first and _is_new(cells, below, first + 1)))
-    looks_titled = not titled and _stands_out(cells, below) and _is_key(below, first)
-    if titled and subject is not None and (len(cells) != first + 3 or _is_key(below, subject)):
-        return Layout(line, [subject], cells)
-    if is_triples and not titled and not looks_titled:
+    if subject is not None and below and (not three_wide or (subject == first and _is_new(cells, below, first + 1))):
+        if len(cells) != first + 3 or _is_key(below, subject):
+            return Layout(line, [subject], cells)
+    elif _stands_out(cells, below) and _is_key(below, first):
+        if not three_wide:  # three columns under unknown titles could be either
+            return Layout(line, [first], cells)
+    elif three_wide:
         return Layout(several[0][0], [margin, margin + 1, margin + 2])
-    if looks_titled and not is_triples:  # three columns under unknown titles could be either
-        return Layout(line, [first], cells)
     raise KbcError(
         f"{table.place}, {table.unit} {line}: cannot tell what the columns hold. Triples need 3 columns "
         f"and a wide table a header, but this row has {len(cells)}: {' | '.join(cells)[:80]}. {_ADVICE}"
     )
+
+
+def _under_triple_header(rows: list[Row]) -> Layout | None:
+    for line, cells in rows[:5]:
+        below = _below(rows, line, cells)
+        if columns := headers.role_columns(cells, TRIPLE_HEADER, below):
+            wide = headers.may_be_attributes(cells, columns) and _is_key(below, columns[0])
+            return Layout(line, columns[:1] if wide else columns, cells)
+    return None
+
+
+def _with_cells(rows: list[Row], least: int) -> list[Row]:
+    return [(line, cells) for line, cells in rows if sum(map(bool, cells)) >= least]
+
+
+def _below(rows: list[Row], line: int, header: list[str]) -> list[list[str]]:
+    return [cells for number, cells in rows if number > line and cells != header]
 
 
 def margin_of(rows: list[Row]) -> int:

@@ -62,7 +62,10 @@ def read_objects(data: Any, columns: Sequence[str]) -> Part:
 
 def _values(source: Source) -> Iterator[tuple[int, Any]]:
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_merged)
-    text, start, end, line = source.text, 0, 0, 1
+    text = source.text
+    start = 0
+    end = 0
+    line = 1
     while (end := next(_SPACE.finditer(text, end)).end()) < len(text):
         line, start = line + text.count("\n", start, end), end
         try:
@@ -93,7 +96,9 @@ def _read_records(part: Part, records: Iterable[tuple[int, Any]], source: Source
         elif roles := _triple_keys(tuple(record), columns):
             shapes["triples"] = True
             ends = [[text for _, text in _leaves(record[key], "", part) if text.strip()] for key in roles]
-            head, relation, tails = (ends[0] or [source.open_end or ""]), ends[1], ends[2] or [source.open_end or ""]
+            head = ends[0] or [source.open_end or ""]
+            relation = ends[1]
+            tails = ends[2] or [source.open_end or ""]
             if len(head) == len(relation) == 1 and head[0] and tails[0] and not isinstance(record[roles[2]], dict):
                 part.exact += [(number, head[0], relation[0], tail) for tail in tails]
             else:
@@ -124,7 +129,8 @@ def _triple_keys(keys: tuple[str, ...], columns: tuple[str, ...]) -> Sequence[st
 
 def _entities(record: dict[str, Any], columns: Sequence[str]) -> list[tuple[str, Any]]:
     """An object that has its own name, or one whose keys are the names."""
-    keys, subject = list(record), headers.subject_column(list(record))
+    keys = list(record)
+    subject = headers.subject_column(list(record))
     key = columns[0] if len(columns) == 1 else None if subject is None else keys[subject]
     if isinstance(name := record.get(key or ""), str | int) and clean(str(name)):
         # A triple that lacks one end is no entity with an attribute called "relation".

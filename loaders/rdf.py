@@ -49,7 +49,9 @@ def read_rdf(source: Source) -> list[Part]:
         raise KbcError(f"{source.path} is truncated, or is not Turtle or N-Triples. Check that it is whole.") from error
     finally:
         rdflib.NORMALIZE_LITERALS = normalising
-    part, blanks, digest = Part(str(source.path), "RDF", "statement"), dict[Node, str](), hashlib.sha256(source.data)
+    part = Part(str(source.path), "RDF", "statement")
+    blanks = dict[Node, str]()
+    digest = hashlib.sha256(source.data)
     relations = _relation_names({predicate for _, predicate, _ in graph.statements})
 
     def key(node: Node) -> str:
@@ -58,7 +60,8 @@ def read_rdf(source: Source) -> list[Part]:
         return unquote(own[1]) if isinstance(node, URIRef) and (own := _OWN.fullmatch(node)) else str(node)
 
     for number, (subject, predicate, value) in enumerate(graph.statements, 1):
-        head, is_label = key(subject), predicate in (RDFS.label, SKOS.prefLabel)
+        head = key(subject)
+        is_label = predicate in (RDFS.label, SKOS.prefLabel)
         if not key(value).strip():
             part.skipped.append(number)
             continue

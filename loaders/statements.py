@@ -39,7 +39,8 @@ class Statements:
 
     def mapped(self, cells: Array, number_of: Callable[[str], int]) -> Array:
         """Replace each text's number, with one call for each distinct text."""
-        texts, used = list(self.numbers), np.zeros(len(self.numbers), bool)
+        texts = list(self.numbers)
+        used = np.zeros(len(self.numbers), bool)
         used[cells] = True
         new = np.zeros(len(texts), np.int32)
         new[used] = [number_of(texts[i]) for i in np.flatnonzero(used).tolist()]

@@ -12,9 +12,7 @@ SAMPLE_FILE = files("kbc.examples") / "infobox.tsv"
 SAMPLE = [tuple(line.split("\t")) for line in SAMPLE_FILE.read_text("utf-8").splitlines()]
 
 small_graphs = st.lists(
-    st.tuples(st.sampled_from("abcdefgh"), st.sampled_from("RST"), st.sampled_from("abcdefgh")),
-    min_size=1,
-    max_size=40,
+    st.tuples(st.sampled_from("abcdefgh"), st.sampled_from("RST"), st.sampled_from("abcdefgh")), min_size=1, max_size=40
 )
 
 

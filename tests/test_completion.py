@@ -128,13 +128,7 @@ def test_a_relation_is_vetoed_where_it_does_not_apply_but_not_for_being_rare():
 
     assert all(
         veto(*pair)
-        for pair in [
-            ("鸮形目", "科"),
-            ("虚构目", "科"),
-            ("虚构目", "目"),
-            ("麻婆豆腐", "门"),
-            ("动物界", "门"),
-        ]
+        for pair in [("鸮形目", "科"), ("虚构目", "科"), ("虚构目", "目"), ("麻婆豆腐", "门"), ("动物界", "门")]
     )
     assert not any(veto(*pair) for pair in [("鸮形目", "门"), ("荔枝异形小卷蛾", "门"), ("荔枝异形小卷蛾", "分布")])
 
@@ -213,10 +207,8 @@ def test_audit_finds_planted_errors():
 
 def test_a_saved_model_is_reused_refreshed_or_rebuilt(tmp_path):
     triples = taxonomy(species=200, kept=0.8)[1]
-    facts, questions = (
-        Facts.from_triples(triples),
-        [(triples[0][0], "科", None), ("新" + triples[9][0], "目", None)],
-    )
+    facts = Facts.from_triples(triples)
+    questions = [(triples[0][0], "科", None), ("新" + triples[9][0], "目", None)]
     model, how = fitted(facts, Settings(), tmp_path)
     again, how_again = fitted(Facts.from_triples(reversed(triples)), Settings(), tmp_path)
     assert (how, how_again) == ("fitted", "reused")

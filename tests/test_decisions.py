@@ -59,7 +59,8 @@ def test_an_edited_export_decides_the_rows_left_in_it(pending, kbc, tmp_path, na
 
 
 def test_the_saved_queries_run_and_decide_as_the_commands_do(pending):
-    before, queries = snapshot(pending), {name: text for name, text in saved_queries().items() if "concept" not in name}
+    before = snapshot(pending)
+    queries = {name: text for name, text in saved_queries().items() if "concept" not in name}
     for name, query in queries.items():
         head, relation, tail = PROPOSED[{"accept-one.cypher": 0, "reject-one.cypher": 1}.get(name, 2)]
         assert pending.graph.write(query, head=head, relation=relation, tail=tail)
@@ -111,9 +112,7 @@ triples = st.lists(
 @given(
     st.lists(
         st.tuples(
-            st.sampled_from(["import", "propose", "propose", "accept", "reject", "undo"]),
-            triples,
-            st.integers(0, 9),
+            st.sampled_from(["import", "propose", "propose", "accept", "reject", "undo"]), triples, st.integers(0, 9)
         ),
         min_size=3,
         max_size=12,
@@ -149,10 +148,7 @@ def test_undoing_every_run_restores_the_graph_exactly(base, tsv, steps):
 
 def in_a_terminal(*arguments):
     return pexpect.spawn(
-        sys.executable,
-        ["-c", "from kbc.commands import main; main()", *arguments],
-        encoding="utf-8",
-        timeout=60,
+        sys.executable, ["-c", "from kbc.commands import main; main()", *arguments], encoding="utf-8", timeout=60
     )
 
 

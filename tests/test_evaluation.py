@@ -19,7 +19,8 @@ KEYS = {"mrr", "tail_mrr", "hits_at_1", "hits_at_10", "accuracy", "seconds", "re
 
 @given(small_graphs, st.integers(0, 99))
 def test_ranks_are_filtered_and_ties_get_their_expected_rank(triples, seed):
-    facts, rng = Facts.from_triples(triples), np.random.default_rng(seed)
+    facts = Facts.from_triples(triples)
+    rng = np.random.default_rng(seed)
     true = facts.both_ways(facts.triples)
     tests = true[::2]
     questions, position = questions_of(tests)
@@ -69,17 +70,7 @@ def test_the_ensemble_beats_a_lone_model_which_beats_the_baseline(kbc, folder, m
 
 
 def test_the_plot_keeps_labels_as_text(kbc, folder):
-    arguments = [
-        "evaluate",
-        "--data",
-        folder,
-        "--model",
-        "rescal",
-        "--epochs",
-        2,
-        "--plot",
-        folder / "plot.svg",
-    ]
+    arguments = ["evaluate", "--data", folder, "--model", "rescal", "--epochs", 2, "--plot", folder / "plot.svg"]
     kbc(*arguments)
     text = "".join(ElementTree.parse(folder / "plot.svg").getroot().itertext())
     assert all(label in text for label in ("$门<b>&$ (", "科 (", "Reliability", "Precision and yield"))

@@ -54,12 +54,10 @@ def test_path_counts_equal_those_of_enumerated_paths(triples, steps):
         for step in body:
             paths = [[*path, b] for path in paths for a, r, b in edges if (a, r) == (path[-1], step) and b != subject]
         ends = {path[-1] for path in paths if body[0] != 0 or path[1] != path[-1]}
-        right, predicted = right + sum((subject, 0, end) in edges for end in ends), predicted + len(ends)
+        right = right + sum((subject, 0, end) in edges for end in ends)
+        predicted = predicted + len(ends)
     bodies = np.array([body + [-1] * (LONGEST - len(body))], np.int32)
-    assert count_rules(index.adjacency, 0, index.holders(0), bodies, True)[0, :2].tolist() == [
-        right,
-        predicted,
-    ]
+    assert count_rules(index.adjacency, 0, index.holders(0), bodies, True)[0, :2].tolist() == [right, predicted]
 
 
 @given(st.lists(st.integers(-1, 9), max_size=30), st.integers(1, 8))

@@ -233,12 +233,7 @@ def test_exports_keep_formulas_as_text_and_proposals_unasserted(kbc, base, tsv, 
     kbc("export", tmp_path / "p.xlsx", "--what", "proposals")
     assert CalamineWorkbook.from_path(tmp_path / "p.xlsx").get_sheet_by_index(0, load_merged_cells=False).to_python()[
         1
-    ][:4] == [
-        "=1+1",
-        "s",
-        "y",
-        0.99,
-    ]
+    ][:4] == ["=1+1", "s", "y", 0.99]
     assert b"<f>" not in zipfile.ZipFile(tmp_path / "p.xlsx").read("xl/worksheets/sheet1.xml")
     assert len(kbc("accept", "--file", tmp_path / "p.xlsx", "--json")["decided"]) == 2
     base.induce()

@@ -58,10 +58,8 @@ def test_quoted_text_stays_text_in_cypher(base, text):
 
 
 def test_ids_get_names_which_may_repeat_and_may_come_later(kbc, base, tsv):
-    facts, names = (
-        tsv([("1", "near", "2"), ("3", "near", "2")]),
-        tsv([("1", "bank"), ("3", "bank")], "names.tsv"),
-    )
+    facts = tsv([("1", "near", "2"), ("3", "near", "2")])
+    names = tsv([("1", "bank"), ("3", "bank")], "names.tsv")
     kbc("import", facts)
     before = snapshot(base)
     kbc("import", facts, "--names", names)

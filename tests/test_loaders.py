@@ -16,12 +16,7 @@ from kbc.loaders.headers import ENDS
 from kbc.loaders.triples import Reading
 from kbc.loaders.vectors import read_vectors, write_vectors
 
-FACTS = [
-    ("家猫", "科", "猫科"),
-    ("家猫", "目", "食肉目"),
-    ("宫保鸡丁", "主要食材", "鸡肉"),
-    ("丹顶鹤", "纲", "鸟纲"),
-]
+FACTS = [("家猫", "科", "猫科"), ("家猫", "目", "食肉目"), ("宫保鸡丁", "主要食材", "鸡肉"), ("丹顶鹤", "纲", "鸟纲")]
 CSV = "".join(",".join(fact) + "\n" for fact in FACTS)
 TSV = CSV.replace(",", "\t")
 cells = st.text(
@@ -127,13 +122,15 @@ def test_questions_may_leave_an_end_out(tsv):
 @given(small_graphs, st.randoms())
 def test_facts_do_not_depend_on_order_or_repetition(triples, rng):
     shuffled = rng.sample(triples * 2, 2 * len(triples))
-    one, other = Facts.from_triples(triples), Facts.from_triples(shuffled)
+    one = Facts.from_triples(triples)
+    other = Facts.from_triples(shuffled)
     assert one.decode(one.triples) == other.decode(other.triples) == sorted(set(triples))
 
 
 @pytest.mark.parametrize("name", ["word2vec.vec", "glove.txt", "word2vec.bin", "word2vec.vec.gz"])
 def test_vector_formats_agree(tmp_path, name):
-    words, vectors = ["蛾", "7", "cat"], np.arange(12, dtype=np.float32).reshape(3, 4) / 8
+    words = ["蛾", "7", "cat"]
+    vectors = np.arange(12, dtype=np.float32).reshape(3, 4) / 8
     write_vectors(text := io.BytesIO(), words, vectors)
     binary = b"3 4\n" + b"".join(f"{w} ".encode() + v.tobytes() + b"\n" for w, v in zip(words, vectors, strict=True))
     content = {"txt": text.getvalue().split(b"\n", 1)[1], "bin": binary, "gz": gzip.compress(text.getvalue())}

@@ -47,7 +47,8 @@ def test_the_commands_on_a_page_run_in_order_and_name_the_next(page, base, kbc, 
 def test_the_python_page_runs(base, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(SAMPLE_FILE, "infobox.tsv")
-    code, names = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL), {}
+    code = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"), re.DOTALL)
+    names = {}
     exec(code[1], names)
     assert len(names["frame"]) > 0
     assert names["graph"].has_edge("目=鳞翅目", "纲=昆虫纲")

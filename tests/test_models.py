@@ -98,11 +98,9 @@ def test_every_model_learns_its_facts_and_survives_storage(settings):
     subjects, answers = index.pairs(relation)
     values = np.unique(answers)
     with torch.no_grad():
-        own, others, r = (
-            scorer.entities(scorer.tensor(subjects)),
-            scorer.entities(scorer.tensor(values)),
-            scorer.tensor([relation]),
-        )
+        own = scorer.entities(scorer.tensor(subjects))
+        others = scorer.entities(scorer.tensor(values))
+        r = scorer.tensor([relation])
         shared = scorer.score(own, r, others)
         torch.testing.assert_close(shared, scorer.score(own, r, others.expand(len(own), -1, -1)), atol=1e-4, rtol=1e-4)
     if settings.model == "single-layer":  # adds subject and answer, so it mostly learns what can be an answer

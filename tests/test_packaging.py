@@ -23,10 +23,8 @@ def test_the_installed_wheel_runs_the_main_job_outside_the_checkout(base, tmp_pa
     def installed(*arguments):
         code = "import kbc.cypher.browser as b, kbc.commands as c\n"
         code += "assert 'site' in b.__file__ and b.saved_queries(); c.main()"
-        command, environment = (
-            [sys.executable, "-c", code, *arguments, "--json"],
-            os.environ | {"PYTHONPATH": str(site)},
-        )
+        command = [sys.executable, "-c", code, *arguments, "--json"]
+        environment = os.environ | {"PYTHONPATH": str(site)}
         return json.loads(
             subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, check=True).stdout
         )

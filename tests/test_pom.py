@@ -34,7 +34,8 @@ def random_model(seed):
 
     unary = csr_array((rng.random((SLOTS, PATTERNS)) < rng.random(PATTERNS) / 2).astype(np.float32))
     pairs = np.column_stack([rng.integers(n, size=40) for n in (SLOTS, PATTERNS, 2, NOUNS)])
-    names, patterns = list("abcdefg"), [Pattern(str(i)) for i in range(PATTERNS)]
+    names = list("abcdefg")
+    patterns = [Pattern(str(i)) for i in range(PATTERNS)]
     corpus = Corpus(names, names, patterns, rng.integers(NOUNS, size=SLOTS), unary, pairs, np.arange(SLOTS), True)
     row_of = np.array([0, 1, 2, 3, 4, 4, 0])
     return corpus, Ontology(
@@ -84,7 +85,8 @@ def test_scores_likelihood_and_gradient_match_enumerated_paths(monkeypatch, seed
     monkeypatch.setattr(likelihood, "FREQUENT", frequent)
     corpus, ontology = random_model(seed)
     weights = {kind: torch.tensor(getattr(ontology, kind).weights, requires_grad=True) for kind in rules.KINDS}
-    offsets, scores = likelihood.offsets_of(corpus), enumerated_scores(corpus, ontology, weights)
+    offsets = likelihood.offsets_of(corpus)
+    scores = enumerated_scores(corpus, ontology, weights)
     dense = torch.nn.functional.cross_entropy(
         scores + torch.tensor(offsets).log(), torch.tensor(corpus.nouns), reduction="sum"
     )

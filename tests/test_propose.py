@@ -23,13 +23,7 @@ def test_the_demo_has_its_own_store(demo, kbc, monkeypatch):
 def test_asking_through_the_command_line(demo, kbc, tsv):
     assert "裸子植物门" in kbc("--demo", "predict", "从未见过松", "门", "--top", 1)
     first, second = kbc(
-        "--demo",
-        "predict",
-        "--file",
-        tsv([("从未见过蛾", "目"), ("_", "目", "鳞翅目")]),
-        "--top",
-        2,
-        "--json",
+        "--demo", "predict", "--file", tsv([("从未见过蛾", "目"), ("_", "目", "鳞翅目")]), "--top", 2, "--json"
     )
     assert (first["answers"][0]["entity"], len(second["answers"])) == ("鳞翅目", 2)
     assert "does not seem to apply" in kbc("--demo", "explain", "麻婆豆腐", "门", "脊索动物门")
@@ -77,10 +71,7 @@ def test_ten_facts_get_marked_guesses_and_a_command_that_writes_them(kbc, base, 
     assert "Uncalibrated" in shown
     assert base.proposals() == []
     kbc(*shlex.split(next(line for line in shown.splitlines() if "anyway" in line).split(": kbc")[1]))
-    assert {p.triple for p in base.proposals()} == {
-        ("天蛾", "门", "节肢动物门"),
-        ("山雀", "门", "脊索动物门"),
-    }
+    assert {p.triple for p in base.proposals()} == {("天蛾", "门", "节肢动物门"), ("山雀", "门", "脊索动物门")}
 
 
 def test_a_graph_of_one_fact_is_no_error(kbc, base, tsv):

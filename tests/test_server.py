@@ -24,7 +24,8 @@ def java_processes(server):
 
 
 def test_the_life_of_a_private_server(tmp_path, tsv):
-    server, environment = PrivateServer(tmp_path), os.environ | {"KBC_HOME": str(tmp_path)}
+    server = PrivateServer(tmp_path)
+    environment = os.environ | {"KBC_HOME": str(tmp_path)}
     try:
         starts = [
             subprocess.Popen([*KBC, "server", "start", "--json"], env=environment, stdout=subprocess.PIPE)
@@ -47,10 +48,7 @@ def test_the_life_of_a_private_server(tmp_path, tsv):
         (process,) = java_processes(server)
         process.kill()
         process.wait()
-        with (
-            socket.create_server(("127.0.0.1", urlsplit(first["bolt"]).port)),
-            KnowledgeBase(home=tmp_path) as base,
-        ):
+        with socket.create_server(("127.0.0.1", urlsplit(first["bolt"]).port)), KnowledgeBase(home=tmp_path) as base:
             assert base.status().facts == 1
             assert base.graph.address != first["bolt"]
     finally:

@@ -57,16 +57,7 @@ def evaluate(data: Path | None, plot: Path | None, overwrite: bool, settings: Se
         *((r.relation, r) for r in result.relations[:SHOWN_RELATIONS]),
     ]
     rows = [
-        (
-            name,
-            m.test_facts,
-            m.mrr,
-            m.tail_mrr,
-            m.hits_at_1,
-            m.hits_at_10,
-            m.accuracy,
-            m.same_relation_accuracy,
-        )
+        (name, m.test_facts, m.mrr, m.tail_mrr, m.hits_at_1, m.hits_at_10, m.accuracy, m.same_relation_accuracy)
         for name, m in named
     ]
     table(["relation", "facts", "MRR", "tail MRR", "hits@1", "hits@10", "accuracy", "hard"], rows)
@@ -102,12 +93,7 @@ def vectors(
     Example: kbc vectors corpus.txt --unit word -o words.vec
     """
     count = options.knowledge_base().vectors(
-        *corpus,
-        output=output,
-        dimension=dimension,
-        min_count=min_count,
-        overwrite=overwrite,
-        settings=settings,
+        *corpus, output=output, dimension=dimension, min_count=min_count, overwrite=overwrite, settings=settings
     )
     if as_json:
         return print_json({"file": output, "vectors": count, "dimension": dimension})

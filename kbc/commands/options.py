@@ -53,7 +53,8 @@ _option = functools.partial(click.option, cls=ModelOption)
 
 
 def _choice(name: str, help_text: str) -> Callable[[Command], Command]:
-    choices, default = click.Choice(CHOICES[name]), getattr(Settings, name)
+    choices = click.Choice(CHOICES[name])
+    default = getattr(Settings, name)
     return _option(f"--{name}", type=choices, default=default, show_default=True, help=help_text)
 
 

@@ -23,7 +23,8 @@ def printable(text: str) -> str:
 
 def say(text: str = "", style: str = "", stderr: bool = False, bullet: str = "") -> None:
     """On a terminal, lines break between words. In a pipe, each message stays one line."""
-    console, line = Console(stderr=stderr), Text(printable(text), style)
+    console = Console(stderr=stderr)
+    line = Text(printable(text), style)
     lines = line.wrap(console, max(console.width - len(bullet), 20)) if console.is_terminal else [line]
     for number, part in enumerate(lines):
         part.rstrip()

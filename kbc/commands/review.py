@@ -36,7 +36,9 @@ def review(relations: tuple[str, ...], sample: int | None, as_json: bool) -> Non
         advice = "`kbc review --sample 30` measures them, and `kbc accept --min-confidence 0.98` takes the surest."
         say(f"{len(batch):,} proposals, surest first. {as_invoked(advice)}", stderr=True)
     tally = _go_through(base, random.sample(batch, min(sample, len(batch))) if sample else batch)
-    yes, no, skipped = tally["accepted"], tally["rejected"], tally["skipped"]
+    yes = tally["accepted"]
+    no = tally["rejected"]
+    skipped = tally["skipped"]
     precision = _measured(yes, yes + no) if sample and yes + no else None
     if as_json:
         return print_json({"accepted": yes, "rejected": no, "skipped": skipped, "precision": precision})
@@ -82,7 +84,8 @@ def _saved(base: "KnowledgeBase", proposal: Proposal, verdict: str) -> str | Non
 
 
 def _ask(proposal: Proposal, position: str) -> str:
-    head, tail = named(proposal.head_name, proposal.head), named(proposal.tail_name, proposal.tail)
+    head = named(proposal.head_name, proposal.head)
+    tail = named(proposal.tail_name, proposal.tail)
     say(f"\n[{position}]", "dim", stderr=True)
     say(f"{head}  {proposal.relation}  {tail}   confidence {proposal.confidence:.3f}", "bold", stderr=True)
     say_reason(proposal.reason, stderr=True)

@@ -13,11 +13,7 @@ from kbc.commands.output import next_step, print_json, say, to_copy
 
 @click.command(short_help="Open Neo4j Browser on the best proposals.")
 @options.relations
-@click.option(
-    "--favourites",
-    type=options.FILE,
-    help="Where to write the .zip file of saved queries.",
-)
+@click.option("--favourites", type=options.FILE, help="Where to write the .zip file of saved queries.")
 @options.overwrite
 @options.as_json
 def browse(relations: tuple[str, ...], favourites: Path | None, overwrite: bool, as_json: bool) -> None:

@@ -40,7 +40,8 @@ class Absence:
     @classmethod
     def fit(cls, lessons: Lessons, relations: int) -> "Absence":
         lessons = lessons.where(lessons.leading & lessons.empty_slot & (lessons.relations < relations // 2))
-        group, size = lessons.relations * BARENESS + _bareness(lessons.degree), relations * BARENESS
+        group = lessons.relations * BARENESS + _bareness(lessons.degree)
+        size = relations * BARENESS
         ordinary, absent = (np.bincount(group, kind, size) for kind in (~lessons.absent, lessons.absent))
         # With both kinds weighing the same in each group, the fitted odds are a likelihood ratio.
         weight = np.minimum(ordinary, absent)[group] / np.where(lessons.absent, absent[group], ordinary[group])

@@ -37,35 +37,35 @@ def audit(model: Model, top: int) -> Audit:
 
 
 def _suspects(whole: Model, blind: Model, triples: Array, top: int) -> list[Suspect]:
-    facts, spellings = whole.facts, whole.schema.spellings
+    """`blind` has not seen these triples."""
+    spellings, index = whole.schema.spellings, blind.panel.index
     usual = spellings.respelled(triples)
     scored = blind.ask(usual)
-    confidence, own = (
-        blind.confidence(scored, real_gaps=False),
-        scored.candidates == usual[scored.question, 2],
-    )
+    confidence = blind.confidence(scored, real_gaps=False)
+    own = scored.candidates == usual[scored.question, 2]
     rival = ~own & ~spellings.is_variant(scored) & (scored.candidates != scored.subjects[scored.question])
-    belief = confidence[own]
     # A value that no other subject has is "none of these", which is what the rivals leave over.
-    index = blind.panel.index
     unique = np.array([not len(index.answers(value, index.inverse(relation))) for _, relation, value in usual.tolist()])
-    belief = np.where(unique, np.maximum(belief, 1 - scored.total(confidence * rival)), belief)
-    best = np.flatnonzero(
-        rival & (scored.places(np.where(rival, scored.scores, -np.inf)) == 0) & (confidence >= LIKELY)
+    belief = np.where(unique, np.maximum(confidence[own], 1 - scored.total(confidence * rival)), confidence[own])
+    belief = belief[scored.question]
+
+    best = rival & (scored.places(np.where(rival, scored.scores, -np.inf)) == 0)
+    rows = np.flatnonzero(best & (confidence >= LIKELY) & (confidence > belief))
+    rows = rows[np.argsort(belief[rows], kind="stable")][:top]
+    return [_suspect(whole, triples[scored.question[row]], belief[row], int(scored.candidates[row])) for row in rows]
+
+
+def _suspect(model: Model, triple: Array, belief: float, instead: int) -> Suspect:
+    facts = model.facts
+    head, relation, tail = triple.tolist()
+    return Suspect(
+        head=facts.keys[head],
+        relation=facts.relations[relation],
+        tail=facts.keys[tail],
+        confidence=float(f"{belief:.3g}"),
+        instead=facts.keys[instead],
+        reason=reason(model.panel, head, relation, instead),
+        head_name=facts.names[head],
+        tail_name=facts.names[tail],
+        instead_name=facts.names[instead],
     )
-    best = best[confidence[best] > belief[scored.question[best]]]
-    found = []
-    for row in best[np.argsort(belief[scored.question[best]], kind="stable")][:top]:
-        (head, relation, tail), instead = triples[scored.question[row]].tolist(), int(scored.candidates[row])
-        found.append(
-            Suspect(
-                *facts.decode(triples[scored.question[row]][None])[0],
-                confidence=float(f"{belief[scored.question[row]]:.3g}"),
-                instead=facts.keys[instead],
-                reason=reason(whole.panel, head, relation, instead),
-                head_name=facts.names[head],
-                tail_name=facts.names[tail],
-                instead_name=facts.names[instead],
-            )
-        )
-    return found

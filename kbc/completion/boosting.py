@@ -64,7 +64,9 @@ def threads_for(rows: Array) -> int:
 @kernel
 def _softmax_loss(scores: Array, sizes: Array, right: Array, hidden: Array) -> tuple[float, Array, Array]:
     """Each true answer competes with the wrong candidates and "none", but not with other true answers."""
-    loss, gradient, hessian = 0.0, np.zeros(len(scores), np.float32), np.zeros(len(scores), np.float32)
+    loss = 0.0
+    gradient = np.zeros(len(scores), np.float32)
+    hessian = np.zeros(len(scores), np.float32)
     odds, stop = np.exp(scores), 0
     for q, size in enumerate(sizes):
         start, stop = stop, stop + size
@@ -78,8 +80,10 @@ def _softmax_loss(scores: Array, sizes: Array, right: Array, hidden: Array) -> t
             if right[i]:
                 share = odds[i] / (odds[i] + rivals)
                 loss -= weight * np.log(share)
-                gradient[i], hessian[i] = weight * (share - 1), weight * share * (1 - share)
-                first, second = first + 1 / (odds[i] + rivals), second + 1 / (odds[i] + rivals) ** 2
+                gradient[i] = weight * (share - 1)
+                hessian[i] = weight * share * (1 - share)
+                first = first + 1 / (odds[i] + rivals)
+                second = second + 1 / (odds[i] + rivals) ** 2
         for i in range(start, stop):
             if not right[i]:
                 gradient[i] = weight * odds[i] * first

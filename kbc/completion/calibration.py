@@ -33,7 +33,8 @@ class Calibration:
             return fit_curve(own.inputs, own.relations, own.right, own.weight, relations, hiding_rate=hiding_rate)
 
         lists = ~lessons.empty_slot & ~single_valued[lessons.relations]
-        empty, filled = curve(lessons.empty_slot, None), curve(lists, rate)
+        empty = curve(lessons.empty_slot, None)
+        filled = curve(lists, rate)
         return cls(empty, filled, Absence.fit(lessons, relations), rate, single_valued)
 
     def confidence(self, inputs: Array, relations: Array, empty_slot: Array) -> Array:
@@ -43,7 +44,8 @@ class Calibration:
         share of sure candidates that turn out to be hidden levels off below 1, and that ceiling tells how much
         is missing (learning from positive and unlabelled data). Where nothing is, no list gets one more guess.
         """
-        true, omissions = expit(self.filled.logits(inputs, relations)), self.filled.omissions(relations)
+        true = expit(self.filled.logits(inputs, relations))
+        omissions = self.filled.omissions(relations)
         ceiling = self.rate / (self.rate + omissions)
         really_missing = np.maximum(omissions - EXCEPTIONS, 0.1 * omissions).clip(max=MOST_OMISSIONS) / (
             self.rate + omissions

@@ -56,7 +56,8 @@ def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> l
     facts, spellings = model.facts, model.schema.spellings
     scored = model.ask(np.column_stack([subjects, np.full(len(subjects), relation)]))
     scored = scored.rows(~facts.among(scored.edges, facts.rejected))
-    confidence, edges = model.confidence(scored).round(3), scored.edges
+    confidence = model.confidence(scored).round(3)
+    edges = scored.edges
     # In its usual spelling, a value may be one that the subject has already, or that was rejected.
     settled = np.concatenate([facts.triples, facts.bulk, facts.rejected])
     settled = spellings.respelled(settled[settled[:, 1] == relation])

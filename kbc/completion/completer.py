@@ -74,7 +74,9 @@ class Completer:
 
     def predict(self, questions: Sequence[Question], top: int) -> list[Prediction]:
         """Any part may own a question's open head."""
-        questions, owner, routes = resolve(self.facts, questions), self.parts.owner, defaultdict(list)
+        questions = resolve(self.facts, questions)
+        owner = self.parts.owner
+        routes = defaultdict(list)
         for i, (head, _, _) in enumerate(questions):
             for number in range(self.parts.count) if head is None else [owner(head)]:
                 routes[number].append(i)

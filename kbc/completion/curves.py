@@ -33,12 +33,7 @@ def inputs_of(scored: Scored, variant: Array) -> Array:
     second = scored.highest(np.where(scored.places(rivals) == 0, -30, rivals))[question]
     lead = scores - np.where(rivals >= best, second, best)
     pieces = [log_odds.clip(low, high) - np.clip(0, low, high) for low, high in pairwise(KNOTS)]
-    context = [
-        np.log1p(scored.degree),
-        scored.degree == 0,
-        np.log1p(scored.known),
-        np.ones(len(scored.sizes)),
-    ]
+    context = [np.log1p(scored.degree), scored.degree == 0, np.log1p(scored.known), np.ones(len(scored.sizes))]
     return np.column_stack([*pieces, scores, lead.clip(-8, 8), np.column_stack(context)[question]]).astype(np.float32)
 
 
@@ -72,7 +67,8 @@ def fit_curve(
     rows, relation, label, weight = map(
         torch.as_tensor, (inputs.astype(np.float64), relations.astype(np.int64), labels, weights)
     )
-    start, spread = torch.zeros(rows.shape[1], dtype=rows.dtype), torch.tensor(SPREAD, dtype=rows.dtype)
+    start = torch.zeros(rows.shape[1], dtype=rows.dtype)
+    spread = torch.tensor(SPREAD, dtype=rows.dtype)
     start[:SCORE], start[SCORE:RISING] = slope, -0.8
     is_score = torch.arange(len(start)) == SCORE
     shapes = [(len(start),), (3,), (relation_count, 3)]
@@ -84,7 +80,9 @@ def fit_curve(
 
     def parameters() -> tuple[Tensor, Tensor, Tensor]:
         """The shared weights, those of each relation, and the log prior."""
-        moved, shared, own = steps[0] * shared_scale, steps[1] * shared_scale, steps[2] * own_scale
+        moved = steps[0] * shared_scale
+        shared = steps[1] * shared_scale
+        own = steps[2] * own_scale
         penalty = moved.square().sum() + (shared.square().sum() + own.square().sum()) / 2
         weights = start + moved
         if hiding_rate is not None:
@@ -109,6 +107,7 @@ def fit_curve(
 
 
 def _logits(weights: Tensor, by_relation: Tensor, inputs: Tensor, relations: Tensor) -> Tensor:
-    own, inputs = by_relation.index_select(0, relations), inputs.double()
+    own = by_relation.index_select(0, relations)
+    inputs = inputs.double()
     rising = inputs[:, :RISING] @ functional.softplus(weights[:RISING], beta=5)
     return own[:, 0].exp() * rising + inputs[:, RISING:] @ weights[RISING:] + own[:, 1]

@@ -39,7 +39,8 @@ def draw_masks(index: Index, rounds: int, rng: np.random.Generator, effort: floa
     scale = min(1.0, effort * MOST_HIDDEN / ((AT_RANDOM + THINNED + ABSENT) * len(triples)))
     eligible = ~facts.among(triples, facts.reviewed)
     thinner = _Thinner(index, rng)
-    fact_lots, value_lots = rng.random(len(triples)), _value_lots(index, rng)
+    fact_lots = rng.random(len(triples))
+    value_lots = _value_lots(index, rng)
     masks = []
     for round_ in range(rounds):
         absent = _drawn(value_lots, ABSENT * scale, round_) & eligible
@@ -80,7 +81,8 @@ class _Thinner:
         hidden = np.zeros(len(self.relations), bool)
         strangers = np.zeros(self.index.entities, bool)
         # A gap can be both bare and unanswerable, so a third of the effort goes to the absent values' subjects.
-        both, left = self.rng.permutation(absent)[::2].tolist(), wanted
+        both = self.rng.permutation(absent)[::2].tolist()
+        left = wanted
         for _ in self.subjects:
             fact = both.pop() if both and left > 2 * wanted / 3 else None
             subject = next(self.queue) if fact is None else self.index.triples[fact, 0]
@@ -109,5 +111,6 @@ class _Thinner:
 
 def _reverses(triples: Array, hidden: Array, entities: int) -> Array:
     """Facts that state a hidden one the other way round."""
-    heads, tails = triples[:, 0].astype(np.int64), triples[:, 2].astype(np.int64)
+    heads = triples[:, 0].astype(np.int64)
+    tails = triples[:, 2].astype(np.int64)
     return np.isin(tails * entities + heads, (heads * entities + tails)[hidden])

@@ -92,7 +92,8 @@ class Model:
 
     def confidence(self, scored: Scored, real_gaps: bool = True) -> Array:
         """Without `real_gaps`, the questions are taken to be like the graph's own facts, hidden."""
-        inputs, question = inputs_of(scored, self.schema.spellings.is_variant(scored)), scored.question
+        inputs = inputs_of(scored, self.schema.spellings.is_variant(scored))
+        question = scored.question
         empty = scored.known == 0
         confidence = self.calibration.confidence(inputs, scored.relations[question], empty[question])
         if not real_gaps:
@@ -119,7 +120,8 @@ class Model:
 
     def gaps(self, relation: int) -> tuple[Array, Array]:
         """For each entity: whether its slot is empty, and whether the relation may apply to it."""
-        index, filled = self.panel.index, np.concatenate([self.facts.bulk, self.facts.elsewhere])
+        index = self.panel.index
+        filled = np.concatenate([self.facts.bulk, self.facts.elsewhere])
         empty = (index.counts(relation) == 0) & (index.degree > 0)
         empty[filled[filled[:, 1] == relation, 0]] = empty[self.facts.foreign] = False
         return empty, self.veto(relation).cause < 0
@@ -144,13 +146,16 @@ class Model:
         return replace(self, calibration=calibration)
 
     def _survey(self, relation: int) -> AbsentShare:
-        index, subjects = self.panel.index, np.flatnonzero(np.logical_and(*self.gaps(relation)))
+        index = self.panel.index
+        subjects = np.flatnonzero(np.logical_and(*self.gaps(relation)))
         subjects = np.sort(np.random.default_rng(0).permutation(subjects)[:SURVEYED])
         if not len(subjects):
             return AbsentShare(0, {})
         scored = self.ask(np.column_stack([subjects, np.full(len(subjects), relation)]))
-        best, absence = scored.places(scored.scores) == 0, self.calibration.absence
-        inputs, asked = inputs_of(scored, self.schema.spellings.is_variant(scored))[best], scored.question[best]
+        best = scored.places(scored.scores) == 0
+        absence = self.calibration.absence
+        inputs = inputs_of(scored, self.schema.spellings.is_variant(scored))[best]
+        asked = scored.question[best]
         ratios = absence.ratios(inputs, scored.relations[asked], scored.degree[asked])
         claimed = np.bincount(scored.candidates[best], self.confidence(scored, real_gaps=False)[best], index.entities)
         return absence.share(relation, ratios, scored.degree, claimed, index.counts(index.inverse(relation)))

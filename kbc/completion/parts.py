@@ -41,7 +41,8 @@ class Parts:
         owned = self._owners == number
         described = owned | self._borrowed(owned)
         triples, reviewed, bulk = (rows[described[rows[:, 0]]] for rows in (facts.triples, facts.reviewed, facts.bulk))
-        rejected, present = facts.rejected[owned[facts.rejected[:, 0]]], np.zeros(len(owned), bool)
+        rejected = facts.rejected[owned[facts.rejected[:, 0]]]
+        present = np.zeros(len(owned), bool)
         for rows in (triples, bulk, rejected):
             present[rows[:, 0]] = present[rows[:, 2]] = True
         entities = np.flatnonzero(present)
@@ -55,7 +56,8 @@ class Parts:
     @cached_property
     def _crowded(self) -> set[str]:
         """Endings that too many share, and that one more character must tell apart."""
-        crowded, pending = set[str](), list(zip(self.facts.names, self._sizes.tolist(), strict=True))
+        crowded = set[str]()
+        pending = list(zip(self.facts.names, self._sizes.tolist(), strict=True))
         for length in ENDINGS:
             totals = Counter[str]()
             for name, size in pending:
@@ -74,7 +76,9 @@ class Parts:
 
     def _borrowed(self, owned: Array) -> Array:
         """Other parts' subjects that are evidence here: its values, what links to it, and who shares a rare value."""
-        heads, tails, sizes = self.facts.triples[:, 0], self.facts.triples[:, 2], self._sizes
+        heads = self.facts.triples[:, 0]
+        tails = self.facts.triples[:, 2]
+        sizes = self._sizes
         own = owned[heads]
         uses = np.bincount(tails[own], minlength=len(owned))
         values = np.flatnonzero((uses > 0) & (sizes > 0) & ~owned)

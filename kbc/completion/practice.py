@@ -45,15 +45,18 @@ def questions_of(edges: Array) -> tuple[Array, Array]:
 
 def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Panel, Practice]:
     """Embeddings cannot forget, so each masked graph gets new witnesses. The last then learn the rest."""
-    index, rng = Index(facts), np.random.default_rng(settings.seed)
-    effort, thorough = settings.effort, settings.model == "ensemble" and not settings.quick
+    index = Index(facts)
+    rng = np.random.default_rng(settings.seed)
+    effort = settings.effort
+    thorough = settings.model == "ensemble" and not settings.quick
     budget = effort * FACTS_FITTED / (1 if settings.model == "ensemble" else 2)  # a lone model trains longer
     rounds = int(np.clip(budget // len(facts.triples), 1, MOST_ROUNDS))
     # A lone model has no combiner to teach, and a quick one little time, so the caller's questions are enough.
     masks = draw_masks(index, rounds, rng, effort) if given is None or thorough else []
 
     def on_masked_graph(round_: int) -> tuple[Practice, dict[str, Memory]]:
-        mask, own_rng = masks[round_], np.random.default_rng([settings.seed, round_])
+        mask = masks[round_]
+        own_rng = np.random.default_rng([settings.seed, round_])
         masked = Panel(index.showing(facts.triples[~mask.hidden]), settings).learn()
         asked = ask_about(masked, facts.triples[mask.hidden], mask, int(effort * CONTROLS / len(masks)), own_rng)
         return asked, masked.memories if mask is masks[-1] else {}
@@ -77,14 +80,16 @@ def ask_about(panel: Panel, hidden: Array, mask: Mask | None, controls: int, rng
     control = filled[rng.permutation(len(filled))[:controls]]
     questions, position = questions_of(np.concatenate([edges[:, :2], control]))
     truth = np.column_stack([position[: len(edges)], edges[:, 2]]).astype(np.int64)
-    asked, given = np.bincount(truth[:, 0], minlength=len(questions)), np.full(len(questions), mask is None)
+    asked = np.bincount(truth[:, 0], minlength=len(questions))
+    given = np.full(len(questions), mask is None)
     disturbed, absent = given, np.zeros(len(questions), bool)
     if mask:
         at_random, of_absent_values = (
             np.bincount(truth[:, 0], np.tile(kind[mask.hidden][studied], 2), len(questions))
             for kind in (mask.at_random, mask.absent)
         )
-        disturbed, absent = at_random < asked, (of_absent_values == asked) & (asked > 0)
+        disturbed = at_random < asked
+        absent = (of_absent_values == asked) & (asked > 0)
     weight = np.where(asked > 0, 1, len(filled) / len(control))
     hearing = panel.hear(questions, lambda heard: heard)
     return Practice(hearing, truth, disturbed, absent, given, weight, mask.rate if mask else AT_RANDOM)

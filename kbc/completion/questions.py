@@ -67,7 +67,8 @@ def objections(model: Model, triples: Array) -> Iterator[Objection]:
     """From the nodes' labels, and from the veto."""
     index = model.panel.index
     for relation in np.unique(triples[:, 1]).tolist():
-        own, veto = triples[:, 1] == relation, model.veto(relation)
+        own = triples[:, 1] == relation
+        veto = model.veto(relation)
         for row in np.flatnonzero(own & ~index.may_join(triples[:, 0], relation, triples[:, 2])).tolist():
             yield Objection(row, 0, index.why_not_joined(*triples[row].tolist()))
         for row in np.flatnonzero(own & (veto.cause[triples[:, 0]] >= 0)).tolist():

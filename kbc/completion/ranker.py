@@ -49,7 +49,8 @@ class Ranker:
             self.sifter = team.once(lambda: self._fitted_sifter(hearing, truth, settings))
             sifter_scores = self._predict([self.sifter], hearing, truth.given)
             keep = _shortlisted(hearing, sifter_scores)
-            short, short_truth = hearing.rows(keep), truth._replace(right=truth.right[keep])
+            short = hearing.rows(keep)
+            short_truth = truth._replace(right=truth.right[keep])
 
             def judges(folds: Sequence[int]) -> Iterator[lightgbm.Booster]:
                 for fold in folds:
@@ -109,7 +110,8 @@ class Ranker:
         return BASE + VERDICT_WEIGHT * rows[:, self._verdicts].sum(axis=1, dtype=np.float64)
 
     def _predict(self, boosters: list[lightgbm.Booster], hearing: Hearing, given: Array) -> Array:
-        scores, block = [np.empty(0)], hearing.sizes.cumsum() // 200_000
+        scores = [np.empty(0)]
+        block = hearing.sizes.cumsum() // 200_000
         for part in (block == b for b in np.unique(block)):
             rows = self.inputs(hearing.questions(part), given[part])
             votes = [booster.predict(rows, num_threads=threads_for(rows)) for booster in boosters if len(rows)]
@@ -131,7 +133,8 @@ class Ranker:
         return boost(self._examples(hearing, truth, sample), None, options, SIFTER_TREES)
 
     def _fitted_judge(self, short: Hearing, truth: Truth, fold: int, seed: int) -> lightgbm.Booster:
-        taught, held = truth.hidden > 0, _folds(short.subjects) == fold
+        taught = truth.hidden > 0
+        held = _folds(short.subjects) == fold
         many = len(truth.right) > MANY_ROWS
         options = {
             "num_leaves": int(np.clip(np.sqrt(taught.sum()) / 4, 4, 48)),
@@ -152,7 +155,8 @@ class Ranker:
 
 
 def _shortlisted(hearing: Hearing, scores: Array) -> Array:
-    places, behind = hearing.places(scores), hearing.highest(scores)[hearing.question] - scores
+    places = hearing.places(scores)
+    behind = hearing.highest(scores)[hearing.question] - scores
     return (places < SHORTEST) | ((places < LONGEST) & (behind < HOPELESS)) | hearing.required
 
 

@@ -40,7 +40,8 @@ class Schema:
     def contradicts(self, relation: int, value: int, others: Mapping[int, int]) -> bool:
         """Whether one of a subject's single-valued `others` rules this value out."""
         for other, its_value in others.items():
-            forwards, backwards = self.dependency(relation, other), self.dependency(other, relation)
+            forwards = self.dependency(relation, other)
+            backwards = self.dependency(other, relation)
             if (forwards and forwards.forbids(value, its_value)) or (backwards and backwards.forbids(its_value, value)):
                 return True
         return False
@@ -60,10 +61,8 @@ class Schema:
         left, right = codes >> 32, codes & 0xFFFFFFFF
         starts = np.flatnonzero(np.diff(left, prepend=-1))
         # Each value's first subject is what the others are compared with.
-        comparisons, agreeing = (
-            len(mine) - len(starts),
-            np.maximum.reduceat(counts, starts).sum() - len(starts),
-        )
+        comparisons = len(mine) - len(starts)
+        agreeing = np.maximum.reduceat(counts, starts).sum() - len(starts)
         by_chance = np.bincount(other_values[theirs]).max() / len(mine)
         if comparisons < FEWEST_COMPARISONS or agreeing / comparisons < max(SETTLED, (1 + by_chance) / 2):
             return None

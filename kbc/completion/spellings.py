@@ -54,7 +54,8 @@ class Spellings:
 
 def _variants(index: Index, relation: int) -> list[tuple[int, int, int]]:
     facts, inverse = index.facts, index.inverse(relation)
-    ending, uses = habitual_ending(index, relation) or "", index.counts(inverse)
+    ending = habitual_ending(index, relation) or ""
+    uses = index.counts(inverse)
     groups: dict[str, list[int]] = {}
     for value in np.flatnonzero(uses).tolist():
         # An entity with an id of its own is distinct on purpose, whatever its name.

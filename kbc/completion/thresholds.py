@@ -101,6 +101,7 @@ class Thresholds:
             ]
             return np.cumsum(np.array(tallies)[:, ::-1], axis=1)[:, ::-1][:, 1:]
 
-        own, others = counts(lessons.relations == relation), counts(lessons.relations != relation)
+        own = counts(lessons.relations == relation)
+        others = counts(lessons.relations != relation)
         borrowed = np.minimum(1, (BORROWED - own.sum(axis=0)).clip(min=0) / (others.sum(axis=0) + 1e-9))
         return betaincinv(*(own + borrowed * others + 0.5), RISK)

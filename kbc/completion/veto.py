@@ -42,7 +42,8 @@ class Veto:
 
 def find_veto(index: Index, schema: Schema, relation: int) -> Veto:
     name = index.facts.relations[relation]
-    veto, forwards = Veto(np.full(index.entities, -1), []), index.relations // 2
+    veto = Veto(np.full(index.entities, -1), [])
+    forwards = index.relations // 2
     subjects, answers = index.pairs(relation)
     has = np.zeros(index.entities, bool)
     has[subjects[subjects != answers]] = True  # (蔷薇科 科 蔷薇科) says what it is, not what it has
@@ -110,7 +111,8 @@ def _veto_by_selection(veto: Veto, traits: Traits, has: Array, eligible: Array, 
     once if it was filled in at random. Otherwise it is taken to apply to the rest about as often as they have it.
     """
     reason = f"only {has.sum()} entities have {name}, and they have more in common with each other than with it"
-    applies, described = 1.0, fullness >= (np.median(fullness[has]) if has.any() else np.inf)
+    applies = 1.0
+    described = fullness >= (np.median(fullness[has]) if has.any() else np.inf)
     for _ in range(NARROWINGS):
         compared = eligible & described
         if not (compared & has).any() or has[compared].mean() >= OPTIONAL:
@@ -128,7 +130,8 @@ def _veto_by_selection(veto: Veto, traits: Traits, has: Array, eligible: Array, 
 def _cut(holders: Array, gaps: Array) -> float | None:
     """From both kinds' sorted likeness: where holders become the majority, or else where gaps stop piling up."""
     cuts = holders[: len(holders) // 2 + 1]
-    holders_below, gaps_below = np.searchsorted(holders, cuts), np.searchsorted(gaps, cuts)
+    holders_below = np.searchsorted(holders, cuts)
+    gaps_below = np.searchsorted(gaps, cuts)
     majority = (len(holders) - holders_below) - (len(gaps) - gaps_below)
     if majority.max() > 0:
         return cuts[majority.argmax()]
@@ -139,7 +142,8 @@ def _cut(holders: Array, gaps: Array) -> float | None:
 def _likeness(traits: Traits, holders: Array, eligible: Array, fullness: Array) -> Array:
     """Over an entity's traits, the mean log of how much more often than expected the others with it are holders."""
     expected = _expected(holders, eligible, fullness)
-    observed, due = holders @ traits.matrix, expected @ traits.matrix
+    observed = holders @ traits.matrix
+    due = expected @ traits.matrix
     # A trait that only holders have may be the relation itself.
     entity, trait = traits.matrix.multiply(observed < eligible.astype(int) @ traits.matrix).nonzero()
     lifts = np.log((observed[trait] - holders[entity] + 1) / (due[trait] - expected[entity] + 1))

@@ -68,7 +68,8 @@ def _weighed(valid: _Exam, test: _Exam, seed: int) -> tuple[Array, Array]:
         "seed": seed, "deterministic": True, "force_col_wise": True, "verbose": -1,
     }  # fmt: skip
     fold = np.unique(valid.triples[:, 0], return_inverse=True)[1] % FOLDS
-    valid_scores, scores = np.zeros(len(valid.labels)), np.zeros(len(test.labels))
+    valid_scores = np.zeros(len(valid.labels))
+    scores = np.zeros(len(test.labels))
     for held in (fold == k for k in np.unique(fold) if fold.any()):
         trees = lightgbm.train(options, lightgbm.Dataset(valid.features[~held], valid.labels[~held]), TREES)
         valid_scores[held] = trees.predict(valid.features[held], raw_score=True)

@@ -51,12 +51,11 @@ class MostFrequent:
     def answer(self, questions: Array) -> Scored:
         parts = []
         for relation in np.unique(questions[:, 1]).tolist():
-            asked, uses = (
-                questions[questions[:, 1] == relation],
-                self.index.counts(self.index.inverse(relation)),
-            )
+            asked = questions[questions[:, 1] == relation]
+            uses = self.index.counts(self.index.inverse(relation))
             values = np.argsort(-uses, kind="stable")[: min(COMMONEST, np.count_nonzero(uses))]
-            zeros, candidates = np.zeros(len(asked), int), np.tile(values, len(asked))
+            zeros = np.zeros(len(asked), int)
+            candidates = np.tile(values, len(asked))
             parts.append(
                 Scored(asked[:, 0], asked[:, 1], zeros, zeros, zeros + len(values), candidates, uses[candidates])
             )

@@ -46,7 +46,8 @@ class _Results:
 def evaluate(split: Split, settings: Settings) -> Evaluation:
     started, facts = time.perf_counter(), split.train
     model = Model.fit(facts, settings, given=split.valid)
-    tests, true = facts.both_ways(split.test), facts.both_ways(split.true)
+    tests = facts.both_ways(split.test)
+    true = facts.both_ways(split.true)
     questions = questions_of(tests)[0]
 
     def measured(contestant: Fitted | MostFrequent) -> tuple[_Results, Scored]:
@@ -75,10 +76,8 @@ def _curves(model: Model, scored: Scored, true: Array) -> tuple[list[CurvePoint]
     scored = scored.questions(empty)
     best = scored.places(scored.scores) == 0
     in_usual_spelling = spellings.respelled(true)
-    confidence, right = (
-        model.confidence(scored, real_gaps=False)[best],
-        facts.among(scored.edges[best], in_usual_spelling),
-    )
+    confidence = model.confidence(scored, real_gaps=False)[best]
+    right = facts.among(scored.edges[best], in_usual_spelling)
     bins = [np.floor(confidence * 10) == k for k in range(10)]
     cuts = [(cut, confidence >= cut) for cut in (np.arange(50) / 50).tolist()]
     return (

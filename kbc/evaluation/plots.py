@@ -39,17 +39,12 @@ def _accuracy(axes: Axes, evaluation: Evaluation) -> None:
     rows = np.arange(len(relations))
     axes.barh(rows - 0.2, [r.accuracy or 0 for r in relations], 0.4, label="usual wrong triples")
     axes.barh(
-        rows + 0.2,
-        [r.same_relation_accuracy or 0 for r in relations],
-        0.4,
-        label="wrong values of the same relation",
+        rows + 0.2, [r.same_relation_accuracy or 0 for r in relations], 0.4, label="wrong values of the same relation"
     )
     names = ["".join(filter(str.isprintable, r.relation[-40:])) for r in relations]
     axes.set_yticks(rows, [f"{name} ({r.test_facts})" for name, r in zip(names, relations, strict=True)])
     axes.set(
-        xlim=(0, 1),
-        ylim=(len(rows) - 0.4, -0.6),
-        xlabel=f"accuracy of {evaluation.model} (test facts in brackets)",
+        xlim=(0, 1), ylim=(len(rows) - 0.4, -0.6), xlabel=f"accuracy of {evaluation.model} (test facts in brackets)"
     )
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
 

@@ -15,7 +15,8 @@ def filtered_ranks(facts: Facts, scored: Scored, tests: Array, true: Array) -> A
     entities = len(facts.keys)
     codes = facts.codes(scored.edges)
     order = np.argsort(codes)
-    test_codes, true_codes = facts.codes(tests), np.unique(facts.codes(true))
+    test_codes = facts.codes(tests)
+    true_codes = np.unique(facts.codes(true))
     row = np.append(order, -1)[np.searchsorted(codes[order], test_codes)]
     listed = np.append(codes, -1)[row] == test_codes
     # Sorting wrong candidates by (question, score) turns counting the better ones into binary searches.
@@ -23,7 +24,8 @@ def filtered_ranks(facts: Facts, scored: Scored, tests: Array, true: Array) -> A
     width, question = len(levels) + 1, test_codes // entities
     rivals = np.sort((codes // entities * width + level + 1)[~np.isin(codes, true_codes)])
     own = question * width + np.where(listed, np.append(level, 0)[row] + 1, 0)
-    first_tied, first_better = np.searchsorted(rivals, own), np.searchsorted(rivals, own, side="right")
+    first_tied = np.searchsorted(rivals, own)
+    first_better = np.searchsorted(rivals, own, side="right")
     better = np.searchsorted(rivals, (question + 1) * width) - first_better
     answers = np.searchsorted(true_codes, (question + 1) * entities) - np.searchsorted(true_codes, question * entities)
     tied = np.where(listed, first_better - first_tied, entities - answers - better)

@@ -46,11 +46,9 @@ class EmbeddingWitness(Witness):
 
     @cached_property
     def embedding(self) -> Embedding:
-        settings, vocabulary, weights = (
-            self.model_settings(),
-            self.memory.get("vocabulary", ()),
-            self.memory.get("weights"),
-        )
+        settings = self.model_settings()
+        vocabulary = self.memory.get("vocabulary", ())
+        weights = self.memory.get("weights")
         tokens = self.index.names.tokens(settings)
         return Embedding(settings, tokens, int(self.rows.max()) + 1, vocabulary, weights, in_ensemble=not self.alone)
 
@@ -71,12 +69,11 @@ class EmbeddingWitness(Witness):
         epochs, dimension = self.schedule()
         epochs = self.settings.epochs or math.ceil(epochs * self.settings.effort)
         if fresh is not None:
-            epochs, fresh = -(-epochs // 4), self._renumbered(self.index.facts.both_ways(fresh))
+            epochs = -(-epochs // 4)
+            fresh = self._renumbered(self.index.facts.both_ways(fresh))
         self.embedding.fit(self._renumbered(self.index.edges), epochs, dimension, fresh)
         self.memory.update(
-            weights=self.embedding.weights,
-            vocabulary=self.embedding.vocabulary,
-            coverage=self.embedding.coverage,
+            weights=self.embedding.weights, vocabulary=self.embedding.vocabulary, coverage=self.embedding.coverage
         )
 
     @cached_property
@@ -107,7 +104,8 @@ class EmbeddingWitness(Witness):
 
     @remembered(4)
     def _pool(self, relation: int) -> Array:
-        pool, uses = self.index.pool(relation), self.index.counts(self.index.inverse(relation))
+        pool = self.index.pool(relation)
+        uses = self.index.counts(self.index.inverse(relation))
         if self.index.large and not self.alone:
             return np.sort(pool[np.argsort(-uses[pool], kind="stable")[: np.clip(np.count_nonzero(uses), 1, SCORED)]])
         return pool
@@ -138,7 +136,8 @@ class EmbeddingWitness(Witness):
                 backwards.append(self._score(others, inverse, own).T.gather(1, position))
         columns = [(torch.cat(scores) - total).clamp(max=0).exp(), torch.cat(scores)]
         if not self.alone:
-            holders, (others, position) = self.index.holders(relation), self._distinct(entities)
+            holders = self.index.holders(relation)
+            others, position = self._distinct(entities)
             reference = self._of(holders[:: max(1, len(holders) // (REFERENCE // (8 if self.index.large else 1)))])
             chunks = self._chunks(len(others), len(reference))
             totals = torch.cat([self._score(others[c], inverse, reference).logsumexp(1) for c in chunks])

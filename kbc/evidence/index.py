@@ -75,7 +75,8 @@ class Index:
     def answers(self, subject: int, relation: int) -> Array:
         starts, relations, answers = self.adjacency
         first = starts[subject]
-        own, wanted = relations[first : starts[subject + 1]], np.int32(relation)
+        own = relations[first : starts[subject + 1]]
+        wanted = np.int32(relation)
         return answers[first + own.searchsorted(wanted) : first + own.searchsorted(wanted, "right")]
 
     @remembered(8)

@@ -102,12 +102,7 @@ def keep_two_best(row: Array, confidence: float) -> None:
 
 @kernel
 def settle(
-    scratch: tuple[Array, Array, Array],
-    graph: Adjacency,
-    subject: int,
-    relation: int,
-    ids: Array,
-    values: Array,
+    scratch: tuple[Array, Array, Array], graph: Adjacency, subject: int, relation: int, ids: Array, values: Array
 ) -> None:
     """Move the strongest new answers from the scratch to one question's output, and clear the scratch."""
     slot_of, entity_at, features = scratch

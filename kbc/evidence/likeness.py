@@ -12,9 +12,11 @@ AVERAGED = 200  # members of one group
 
 def likeness(index: Index, directions: Array, relation: int, subjects: Array, candidates: Array) -> Array:
     """From unit vectors [entities, d] and candidates [B, C] to features [B, C, F]."""
-    inverse, found = index.inverse(relation), np.zeros((*candidates.shape, len(LIKENESS)), np.float32)
+    inverse = index.inverse(relation)
+    found = np.zeros((*candidates.shape, len(LIKENESS)), np.float32)
     real = candidates >= 0
-    asked, answers = subjects[np.nonzero(real)[0]], candidates[real]
+    asked = subjects[np.nonzero(real)[0]]
+    answers = candidates[real]
 
     def compared(edges: int, owners: Array, others: Array) -> Array:
         usual = index.holders(index.inverse(edges))
@@ -32,7 +34,10 @@ def _to_groups(
 ) -> Array:
     """Of each other entity: its cosine to the mean of the owner's answers, its lead over the centre, its cosine to
     the owner."""
-    found, mean, owner, length = np.zeros((len(owners), 3), np.float32), np.zeros_like(centre), -1, 0.0
+    found = np.zeros((len(owners), 3), np.float32)
+    mean = np.zeros_like(centre)
+    owner = -1
+    length = 0.0
     for i in order:
         if owners[i] != owner:
             owner, mean[:] = owners[i], 0
@@ -46,6 +51,7 @@ def _to_groups(
         other = directions[others[i]]
         if length:
             closeness = np.dot(mean, other)
-            found[i, 0], found[i, 1] = closeness / length, closeness - np.dot(centre, other)
+            found[i, 0] = closeness / length
+            found[i, 1] = closeness - np.dot(centre, other)
         found[i, 2] = np.dot(directions[owner], other)
     return found

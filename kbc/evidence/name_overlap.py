@@ -74,11 +74,9 @@ def _overlap(starts: Array, letters: Array, subjects: Array, candidates: Array) 
                         length, own_end, other_end = run[a + 1], a + 1, b + 1
                 shared += seen
             row = found[i, j]
-            row[0], row[1], row[2] = (
-                2 * length / (len(own) + len(other)),
-                length / len(other),
-                length / len(own),
-            )
+            row[0] = 2 * length / (len(own) + len(other))
+            row[1] = length / len(other)
+            row[2] = length / len(own)
             row[3], row[4] = length, shared / len(other)
             row[5], row[6] = other_end - length, len(other) - other_end
             row[7], row[8] = own_end - length, len(own) - own_end

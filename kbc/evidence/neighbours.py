@@ -73,8 +73,10 @@ def votes_of(index: Index, relation: int, subjects: Array, neighbours: Array, co
 def _nearest(
     subjects: Array, asked: Rows, weights: Array, postings: Rows, posted: Array, among: Array, count: int
 ) -> tuple[Array, Array]:
-    ids, cosines = np.full((len(subjects), count), -1, np.int32), np.zeros((len(subjects), count), np.float32)
-    sums, touched = np.zeros(len(among), np.float32), np.empty(len(among), np.int32)
+    ids = np.full((len(subjects), count), -1, np.int32)
+    cosines = np.zeros((len(subjects), count), np.float32)
+    sums = np.zeros(len(among), np.float32)
+    touched = np.empty(len(among), np.int32)
     for i in range(len(subjects)):
         n = 0
         for j in range(asked[0][subjects[i]], asked[0][subjects[i] + 1]):
@@ -96,13 +98,7 @@ def _nearest(
 
 @kernel
 def _vote(
-    graph: Adjacency,
-    relation: int,
-    subjects: Array,
-    neighbours: Array,
-    cosines: Array,
-    ids: Array,
-    values: Array,
+    graph: Adjacency, relation: int, subjects: Array, neighbours: Array, cosines: Array, ids: Array, values: Array
 ) -> None:
     scratch = tally(len(graph[0]) - 1, values.shape[2])
     slot_of, entity_at, features = scratch

@@ -79,7 +79,8 @@ class Panel:
 
     def _hear(self, questions: Array) -> Hearing:
         """Candidates are the nominees that are in the graph and are not answers yet."""
-        relation, subjects = int(questions[0, 1]), np.ascontiguousarray(questions[:, 0], np.int32)
+        relation = int(questions[0, 1])
+        subjects = np.ascontiguousarray(questions[:, 0], np.int32)
         index = self.index
         testimonies = [witness.testify(relation, subjects) for witness in self.witnesses]
         nominees = np.hstack([testimony.nominees for testimony in testimonies])
@@ -89,7 +90,8 @@ class Panel:
         order = np.argsort(-candidates, axis=1)[:, : max(1, (candidates >= 0).sum(axis=1).max())]
         candidates, nominated = (np.take_along_axis(rows, order, axis=1) for rows in (candidates, nominated))
         features = np.concatenate([testimony.describe(candidates) for testimony in testimonies], axis=2)
-        real, context = candidates >= 0, self._context(relation, subjects)
+        real = candidates >= 0
+        context = self._context(relation, subjects)
         # Half precision halves an ensemble's bulk. A lone model's score needs all its digits.
         precision = torch.float16 if len(self.witnesses) > 1 else torch.float32
         features, top_two = (
@@ -113,7 +115,8 @@ class Panel:
 
     def _context(self, relation: int, subjects: Array) -> Array:
         index = self.index
-        counts, uses = index.counts(relation), index.counts(index.inverse(relation))
+        counts = index.counts(relation)
+        uses = index.counts(index.inverse(relation))
         columns = np.broadcast_arrays(
             relation,
             counts[subjects],
@@ -130,7 +133,8 @@ class Panel:
 def _candidates(graph: Adjacency, relation: int, subjects: Array, nominees: Array, named: Array) -> tuple[Array, Array]:
     """Each question's distinct nominees that are not answers yet, then those named; and which are the former."""
     candidates = np.full((len(subjects), nominees.shape[1] + named.shape[1]), -1, np.int32)
-    nominated, seen = np.zeros(candidates.shape, np.bool_), np.zeros(len(graph[0]) - 1, np.int32)
+    nominated = np.zeros(candidates.shape, np.bool_)
+    seen = np.zeros(len(graph[0]) - 1, np.int32)
     for i, subject in enumerate(subjects):
         known, listed, n = 2 * i + 1, 2 * i + 2, 0
         low, high = span(graph, subject, relation)
@@ -151,7 +155,8 @@ def _candidates(graph: Adjacency, relation: int, subjects: Array, nominees: Arra
 def _packed(features: Array, real: Array, nominated: Array) -> tuple[Array, Array]:
     """Rows without the padding, and each question's two highest values. A named candidate does not count for those:
     it must not change how the others look."""
-    rows, n = np.empty((real.sum(), features.shape[2]), np.float32), 0
+    rows = np.empty((real.sum(), features.shape[2]), np.float32)
+    n = 0
     top = np.full((len(features), 2, features.shape[2]), -LIMIT, np.float32)
     for i in range(len(features)):
         for c in range(features.shape[1]):

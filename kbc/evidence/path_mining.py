@@ -41,7 +41,8 @@ def frequent_paths(index: Index, relation: int, examples: Array, longest: int, l
 def _spread(graph: Adjacency, start: int, goal: int, steps: int, base: int, backwards: np.bool_) -> tuple[Array, Array]:
     """Rows of (entity, code) for each depth. A code's lowest digit is the step nearest the subject."""
     starts, relations, answers = graph
-    paths, sizes = np.empty((steps + 1, 2 * WIDTH, 2), np.int64), np.zeros(steps + 1, np.int64)
+    paths = np.empty((steps + 1, 2 * WIDTH, 2), np.int64)
+    sizes = np.zeros(steps + 1, np.int64)
     paths[0, 0, 0], paths[0, 0, 1], sizes[0] = start, 0, 1
     for depth in range(steps):
         n = 0
@@ -70,7 +71,8 @@ def _paths_between(graph: Adjacency, subject: int, answer: int, longest: int, ba
     codes, n = np.empty(4 * WIDTH, np.int64), 0
     for length in range(1, longest + 1):
         near, far = (length + 1) // 2, length // 2
-        latest, earlier = np.full(4096, -1, np.int32), np.empty(behind_sizes[far], np.int32)
+        latest = np.full(4096, -1, np.int32)
+        earlier = np.empty(behind_sizes[far], np.int32)
         for j in range(behind_sizes[far]):
             bucket = behind[far, j, 0] % 4096
             earlier[j], latest[bucket] = latest[bucket], j

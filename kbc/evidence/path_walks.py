@@ -19,7 +19,8 @@ Frontiers = tuple[Array, Array, Array, Array, Array]
 @kernel
 def frontiers(entities: int, reach: int) -> Frontiers:
     shape = (LONGEST + 1, reach)
-    reached, origins = np.empty(shape, np.int32), np.empty(shape, np.int32)
+    reached = np.empty(shape, np.int32)
+    origins = np.empty(shape, np.int32)
     return (
         reached,
         np.empty(shape, np.float32),
@@ -71,7 +72,8 @@ def count_rules(graph: Adjacency, relation: int, subjects: Array, bodies: Array,
     entities = len(graph[0]) - 1
     state = frontiers(entities, entities if exact else 2 * REACH)
     reached, mass, origins, sizes, _ = state
-    counts, is_answer = np.zeros((len(bodies), 4)), np.zeros(entities, np.bool_)
+    counts = np.zeros((len(bodies), 4))
+    is_answer = np.zeros(entities, np.bool_)
     for subject in subjects:
         low, high = span(graph, subject, relation)
         for edge in range(low, high):
@@ -93,13 +95,7 @@ def count_rules(graph: Adjacency, relation: int, subjects: Array, bodies: Array,
 
 @kernel
 def apply_rules(
-    graph: Adjacency,
-    relation: int,
-    subjects: Array,
-    bodies: Array,
-    confidences: Array,
-    ids: Array,
-    values: Array,
+    graph: Adjacency, relation: int, subjects: Array, bodies: Array, confidences: Array, ids: Array, values: Array
 ) -> None:
     state = frontiers(len(graph[0]) - 1, 2 * REACH)
     reached, mass, _, sizes, _ = state

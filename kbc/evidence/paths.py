@@ -29,8 +29,10 @@ class PathRules(Witness):
         self.memory["bodies"], self.memory["confidences"] = (np.concatenate(part) for part in zip(*mined, strict=True))
 
     def _mine(self, relation: int, longest: int) -> tuple[Array, Array]:
-        index, rng = self.index, np.random.default_rng([self.settings.seed, relation])
-        facts, holders = len(index.pairs(relation)[0]), index.holders(relation)
+        index = self.index
+        rng = np.random.default_rng([self.settings.seed, relation])
+        facts = len(index.pairs(relation)[0])
+        holders = index.holders(relation)
         budget = int(np.clip(min(EXAMPLES * facts / len(index.edges), facts / 8), 150, 3000))
         bodies = frequent_paths(index, relation, rng.permutation(facts)[:budget], longest, CONSIDERED)
         counts = count_rules(index.adjacency, relation, rng.permutation(holders)[:budget], bodies, False)

@@ -34,7 +34,8 @@ class Structure(Witness):
 
     def testify(self, relation: int, subjects: Array) -> Testimony:
         index = self.index
-        uses, holders = index.counts(index.inverse(relation)), len(index.holders(relation))
+        uses = index.counts(index.inverse(relation))
+        holders = len(index.holders(relation))
         answers = index.holders(index.inverse(relation))
         commonest = answers[np.argsort(-uses[answers], kind="stable")[:NOMINEES]]
         ids, values = blank_votes(len(subjects), len(WALK))
@@ -57,11 +58,10 @@ class Structure(Witness):
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         index = self.index
-        right, total = (
-            len(index.answers(answer, index.inverse(relation))),
-            len(index.holders(relation)),
-        )
-        name, value = index.facts.relations[relation], index.facts.names[answer]
+        right = len(index.answers(answer, index.inverse(relation)))
+        total = len(index.holders(relation))
+        name = index.facts.relations[relation]
+        value = index.facts.names[answer]
         text = f"{right} of the {total} entities with any {name} have {value}"
         return [Citation(text, 0.5 * right / (total + 3), (), right, total)]
 

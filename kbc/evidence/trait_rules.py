@@ -21,17 +21,7 @@ NOMINEES = 25
 MOST_ANSWERS = 100
 SURPRISING = 0.01  # expected coincidences, below which a name rule is taken to be none
 BY_CHANCE = 0.2  # what is left of another's strength as a reason
-COUNTED = (
-    "+best",
-    "+second",
-    "+sum",
-    "cases",
-    "+lift",
-    "unopposed",
-    "+kind 1",
-    "+kind 2",
-    "+kind 3",
-)
+COUNTED = ("+best", "+second", "+sum", "cases", "+lift", "unopposed", "+kind 1", "+kind 2", "+kind 3")
 BEST, SUM, CASES, LIFT, UNOPPOSED, CHAINS = 0, 2, 3, 4, 5, 6
 
 
@@ -45,13 +35,16 @@ class TraitRules(Witness):
     @remembered(4)
     def _tables(self, relation: int) -> tuple[csr_array, csr_array, Array]:
         """[traits, holders], [holders, answers], and how many of the relation's values have each trait."""
-        index, shared, holders = self.index, self.traits.shared, self.index.holders(relation)
+        index = self.index
+        shared = self.traits.shared
+        holders = self.index.holders(relation)
         in_range = np.bincount(shared[index.holders(index.inverse(relation))].indices, minlength=shared.shape[1])
         return shared[holders].T.tocsr(), sampled_rows(index.matrix(relation)[holders], MOST_ANSWERS), in_range
 
     def testify(self, relation: int, subjects: Array) -> Testimony:
         index, shared = self.index, self.traits.shared
-        holders, (by_trait, answers, in_range) = index.holders(relation), self._tables(relation)
+        holders = index.holders(relation)
+        by_trait, answers, in_range = self._tables(relation)
         asked = shared[subjects]
         needed, local = np.unique(asked.indices, return_inverse=True)
         of_holders = by_trait[needed]
@@ -71,14 +64,7 @@ class TraitRules(Witness):
 
         def describe(candidates: Array) -> Array:
             backwards = _from_answers(
-                index.adjacency,
-                relation,
-                subjects,
-                candidates,
-                rows_of(shared),
-                self.traits.frequency,
-                in_range,
-                uses,
+                index.adjacency, relation, subjects, candidates, rows_of(shared), self.traits.frequency, in_range, uses
             )
             return np.concatenate([votes.describe(candidates), backwards], axis=2)
 
@@ -88,7 +74,8 @@ class TraitRules(Witness):
         """The best rule, counted over the whole graph with nothing sampled."""
         index, own = self.index, self.traits.of(subject)
         traits, owners = self._traits_of_agreeing(relation, answer)
-        first, stored = traits.searchsorted(own), index.answers(subject, relation)
+        first = traits.searchsorted(own)
+        stored = index.answers(subject, relation)
         right = traits.searchsorted(own, "right") - first - (answer in stored)
         total = self._holders_by_trait(relation)[own] - (len(stored) > 0)
         if not right.any():
@@ -98,7 +85,8 @@ class TraitRules(Witness):
         best = int(np.argmax(strength))
         n, of = int(right[best]), int(total[best])
         example = int(owners[first[best] + (owners[first[best]] == subject)])
-        name, value = index.facts.relations[relation], index.facts.names[answer]
+        name = index.facts.relations[relation]
+        value = index.facts.names[answer]
         text = f"{n} of {of} entities {self.traits.phrase(own[best])} and whose {name} is known have {value}"
         return [Citation(text, float(strength[best]), (index.fact(example, relation, answer),), n, of)]
 
@@ -113,7 +101,8 @@ class TraitRules(Witness):
     @remembered(64)
     def _traits_of_agreeing(self, relation: int, answer: int) -> tuple[Array, Array]:
         """Every trait of the subjects that have this answer, sorted, and whose it is."""
-        subjects, matrix = self.index.answers(answer, self.index.inverse(relation)), self.traits.matrix
+        subjects = self.index.answers(answer, self.index.inverse(relation))
+        matrix = self.traits.matrix
         starts = matrix.indptr[subjects]
         lengths = matrix.indptr[subjects + 1] - starts
         traits = matrix.indices[np.repeat(starts - lengths.cumsum() + lengths, lengths) + np.arange(lengths.sum())]

@@ -83,15 +83,14 @@ def fact_traits(facts: Facts, edges: Array) -> Traits:
     labels = sorted({label for kind in facts.labels for label in kind})
     if labels:
         has = csr_array([[label in kind for label in labels] for kind in [*facts.labels, []]], dtype=np.float32)
-        matrix, kinds = (
-            hstack([matrix, has[facts.kinds]], format="csr"),
-            np.pad(kinds, (0, len(labels)), constant_values=2),
-        )
+        matrix = hstack([matrix, has[facts.kinds]], format="csr")
+        kinds = np.pad(kinds, (0, len(labels)), constant_values=2)
 
     def phrase(trait: int) -> str:
         if trait >= len(codes):
             return f"labelled {labels[trait - len(codes)]}"
-        name, forwards = facts.relations[relation_of[trait] % relations], relation_of[trait] < relations
+        name = facts.relations[relation_of[trait] % relations]
+        forwards = relation_of[trait] < relations
         if value_of[trait] == entities:
             return f"that have any {name}" if forwards else f"that are some entity's {name}"
         value = facts.names[value_of[trait]]

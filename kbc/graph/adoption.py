@@ -24,7 +24,8 @@ def adopt(graph: Connection, keys: Mapping[str, str], names: Mapping[str, str]) 
     def checked(run: Run) -> tuple[list[Label], dict[str, int]]:
         new = [_label(run, label, key, names.get(label)) for label, key in keys.items()]
         labels = list({label.label: label for label in adopted_labels(run) + new}.values())
-        nodes, counts = Directory(run, labels).everyone(), Counter[str]()
+        nodes = Directory(run, labels).everyone()
+        counts = Counter[str]()
         for kind, count in Counter(nodes.kinds).items():
             counts[nodes.found_by[kind].label] += count
         return labels, {label.label: counts[label.label] for label in labels}
@@ -40,7 +41,8 @@ def unadopted(graph: Connection) -> dict[str, str]:
     """The labels that kbc does not work on yet, each with its likely key property."""
 
     def find(run: Run) -> dict[str, str]:
-        known, found = {label.label for label in adopted_labels(run)}, dict[str, str]()
+        known = {label.label for label in adopted_labels(run)}
+        found = dict[str, str]()
         for (label,) in run(cypher.LABELS):
             nodes = [] if label in known or len(found) >= SUGGESTED else _sample(run, label)
             if nodes and not (label == "Entity" and any(isinstance(node.get("key"), str) for node in nodes)):

@@ -110,7 +110,8 @@ class Connection:
             session.run(query, parameters).consume()
 
     def _explained(self, error: Exception) -> KbcError:
-        code, causes = getattr(error, "code", None) or "", _causes(error)
+        code = getattr(error, "code", None) or ""
+        causes = _causes(error)
         if isinstance(error, exceptions.AuthError) or code.endswith("AuthenticationRateLimit"):
             return KbcError(f"Neo4j at {self.address} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.")
         if code.endswith("DatabaseNotFound"):

@@ -76,7 +76,9 @@ def _compared(graph: Connection, facts: Facts) -> _New:
         # Two keys may name one node, as 7 and Person:7 do.
         first = np.where(known, entity_of(ids), np.arange(len(ids))).astype(np.int32)
         rows = facts.distinct(np.column_stack([first[rows[:, 0]], rows[:, 1], first[rows[:, 2]]]))
-        row_of, lacking, makers = positions(facts.codes(rows)), np.ones(len(rows), bool), set()
+        row_of = positions(facts.codes(rows))
+        lacking = np.ones(len(rows), bool)
+        makers = set()
         asked = np.unique(ids[rows[known[rows[:, 0]] & known[rows[:, 2]], 0]]).tolist()
         for start in progress.track("Looking for the facts", range(0, len(asked), LOOKED_UP)):
             for relation, maker, heads, tails in run(cypher.READ_WITH_RUNS, ids=asked[start : start + LOOKED_UP]):

@@ -37,7 +37,8 @@ class Directory:
     """Ids hold for the transaction of `run` only."""
 
     def __init__(self, run: Run, adopted: Sequence[Label] | None = None) -> None:
-        self.run, self.adopted = run, list(adopted_labels(run) if adopted is None else adopted)
+        self.run = run
+        self.adopted = list(adopted_labels(run) if adopted is None else adopted)
         self.labels = self.adopted + [cypher.ENTITY] * all(label.label != "Entity" for label in self.adopted)
 
     def everyone(self) -> Nodes:

@@ -16,10 +16,7 @@ BATCH = 10_000
 
 
 def replace_proposals(
-    graph: Connection,
-    proposals: Sequence[Proposal],
-    relations: Sequence[str] | None,
-    settings: Mapping[str, object],
+    graph: Connection, proposals: Sequence[Proposal], relations: Sequence[str] | None, settings: Mapping[str, object]
 ) -> str:
     """The new are written before the old are deleted."""
     with sole_writer(graph), recorded(graph, "propose", settings) as run:
@@ -62,7 +59,8 @@ def decide(graph: Connection, triples: Sequence[Triple], verdict: str) -> Decide
                         batch = own[start : start + BATCH]
                         changed = graph.writing(partial(_apply, statement, batch, run=run.id, how=verdict))
                         done += [batch[position].triple for (position,) in changed]
-                run_id, run.summary = run.id, " ".join(done[0]) if len(done) == 1 else f"{len(done):,} proposals"
+                run_id = run.id
+                run.summary = " ".join(done[0]) if len(done) == 1 else f"{len(done):,} proposals"
     decided = set(done)
     return Decided(run_id, done, [triple for triple in triples if triple not in decided])
 

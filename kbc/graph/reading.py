@@ -52,7 +52,8 @@ def _read(run: Run) -> Facts:
     def keep(groups: list[Row]) -> None:
         for relation, way, heads, tails in groups:
             rows = np.empty((len(heads), 3), np.int32)
-            rows[:, 0], rows[:, 2] = position(np.array(heads)), position(np.array(tails))
+            rows[:, 0] = position(np.array(heads))
+            rows[:, 2] = position(np.array(tails))
             if way in (None, "review", "bulk", "rejected"):
                 rows[:, 1], outside = relations[relation], (rows[:, 0] < 0) | (rows[:, 2] < 0)
                 by_way[way].append(rows[~outside])

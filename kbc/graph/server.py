@@ -1,11 +1,9 @@
 """A private Neo4j Community server, started on first need and left running for Browser."""
 
 import json
-import os
 import secrets
 import socket
 import subprocess
-import sys
 import time
 import warnings
 from contextlib import suppress
@@ -17,7 +15,7 @@ from filelock import FileLock
 
 from kbc import progress, storage
 from kbc.errors import KbcError, newer_format
-from kbc.graph.server_config import LOOPBACK, configuration, java
+from kbc.graph.server_config import LOOPBACK, configuration, java, java_environment
 
 USER = "neo4j"
 STORE_FORMAT = 1  # also that of a store which records none
@@ -58,7 +56,8 @@ class PrivateServer:
         state = self._state()
         if not (state.ready and self._process(state)):
             return ServerStatus(False, None, None, str(self.folder))
-        bolt, browser = f"bolt://{LOOPBACK}:{state.bolt}", f"http://{LOOPBACK}:{state.http}/browser/"
+        bolt = f"bolt://{LOOPBACK}:{state.bolt}"
+        browser = f"http://{LOOPBACK}:{state.http}/browser/"
         return ServerStatus(True, bolt, browser, str(self.folder))
 
     def start(self) -> ServerStatus:
@@ -99,38 +98,34 @@ class PrivateServer:
             self._save(state)
             with storage.replacing(self.folder / "conf" / "neo4j.conf") as file:
                 file.write(configuration(state.bolt, state.http).encode())
-            environment = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
-            if sys.platform == "linux" and sys.getfilesystemencoding() == "utf-8":
-                environment["LC_ALL"] = "C.UTF-8"  # in the C locale, Java cannot open a folder with a Chinese name
             if not (self.folder / "data" / "databases" / "system").exists():
-                self._set_password(jars, state.password, environment)
-            command = [*java(jars, "org.neo4j.server.CommunityEntryPoint"), self._marker]
-            command += [f"--config-dir={self.folder / 'conf'}", "--console-mode"]
-            # The child outlives this process on purpose, which Popen warns about.
-            with (
-                self._log.open("wb") as log,
-                warnings.catch_warnings(action="ignore", category=ResourceWarning),
-            ):
-                pid = subprocess.Popen(
-                    command,
-                    cwd=self.folder,
-                    env=environment,
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    start_new_session=True,
-                    creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-                ).pid
-            self._save(replace(state, pid=pid))
+                self._set_password(jars, state.password)
+            self._save(replace(state, pid=self._spawn(jars)))
             self._wait_until_ready()
 
-    def _set_password(self, jars: Path, password: str, environment: dict[str, str]) -> None:
+    def _spawn(self, jars: Path) -> int:
+        command = [*java(jars, "org.neo4j.server.CommunityEntryPoint"), self._marker]
+        command += [f"--config-dir={self.folder / 'conf'}", "--console-mode"]
+        # The child outlives this process on purpose, which Popen warns about.
+        with self._log.open("wb") as log, warnings.catch_warnings(action="ignore", category=ResourceWarning):
+            return subprocess.Popen(
+                command,
+                cwd=self.folder,
+                env=java_environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+            ).pid
+
+    def _set_password(self, jars: Path, password: str) -> None:
         """The arguments go through a file, because other users can read a command line."""
         arguments = self.folder / "admin-arguments"
         with storage.replacing(arguments) as file:
             file.write(f"dbms set-initial-password {password}".encode())
         command = [*java(jars, "org.neo4j.cli.AdminTool"), f"@{arguments.name}"]
-        environment = environment | {"NEO4J_HOME": str(self.folder)}
+        environment = java_environment() | {"NEO4J_HOME": str(self.folder)}
         try:
             result = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, check=False)
         finally:

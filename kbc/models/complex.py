@@ -61,7 +61,8 @@ class ComplEx(Scorer):
         subjects, relations, position, candidates, correction = batch
         subject, candidate = self.entities(torch.cat([subjects, candidates])).split([len(subjects), len(candidates)])
         every_relation = self.relations(torch.arange(len(self.relations.weight), device=subjects.device))
-        relation, answer = every_relation.index_select(0, relations), candidate.index_select(0, position)
+        relation = every_relation.index_select(0, relations)
+        answer = candidate.index_select(0, position)
         with torch.autocast(subjects.device.type, torch.bfloat16, enabled=_fast_bfloat16(subjects.device)):
             answer_scores = functional.linear(self.training_query(subject, relation, relations), candidate, correction)
             relation_scores = _product(subject, answer, conjugate=True) @ every_relation.T
@@ -80,7 +81,8 @@ class OffsetComplEx(ComplEx):
 
     def __init__(self, entities: EntityVectors, relations: int) -> None:
         super().__init__(entities, relations)
-        self.offsets, self.relation_weight = Table(torch.zeros_like(self.relations.weight)), 0.2
+        self.offsets = Table(torch.zeros_like(self.relations.weight))
+        self.relation_weight = 0.2
         # Choosing among fixed patterns costs a fraction of drawing new ones.
         kept = torch.rand(DROPOUT_PATTERNS, self.relations.weight.shape[1]) > DROPOUT
         self.patterns = nn.Buffer(kept / (1 - DROPOUT), persistent=False)

@@ -64,7 +64,8 @@ def train_vectors(lines: Sequence[str], dimension: int, min_count: int, settings
     """The vocabulary, commonest first, and its vectors. Each line is a document."""
     if settings.unit == "entity":
         raise KbcError("Text has no entities to train vectors for. Choose --unit word or --unit char.")
-    split, seed = tokeniser(settings.unit, settings.dictionary), settings.seed
+    split = tokeniser(settings.unit, settings.dictionary)
+    seed = settings.seed
     documents = [split(line) for line in progress.track("Splitting text", lines)]
     counts = Counter(word for document in documents for word in document)
     vocabulary = [word for word, count in counts.most_common() if count >= min_count]

@@ -20,12 +20,17 @@ def pseudo_likelihood(
     `groups` and `contexts` list features, the latter with values `inputs`. `seen` lists each context's true rows.
     `table` lists each feature's rows, with `scores`. `offsets` are not logarithms.
     """
-    n, everyone, loss, gradient = len(offsets), offsets.sum(), 0.0, np.zeros(len(scores))
+    n = len(offsets)
+    everyone = offsets.sum()
+    loss = 0.0
+    gradient = np.zeros(len(scores))
     starts, rows = table[0].astype(np.uint64), table[1].astype(np.uint32)  # unsigned, to skip negative-index checks
     shared, factors, odds = np.zeros(n), np.exp(scores), offsets.copy()
     lift, own_error, group_error = np.ones(n), np.zeros(n), np.zeros(n)
-    in_group, in_context = np.empty(n, np.uint32), np.empty(n + 1, np.uint32)
-    group_mark, context_mark = np.full(n, -1, np.int32), np.full(n, -1, np.int32)
+    in_group = np.empty(n, np.uint32)
+    in_context = np.empty(n + 1, np.uint32)
+    group_mark = np.full(n, -1, np.int32)
+    context_mark = np.full(n, -1, np.int32)
     context = first
     while context < last:
         group, active = group_of[context], 0
@@ -56,7 +61,8 @@ def pseudo_likelihood(
             for row in in_context[:reached]:
                 total += odds[row] * (lift[row] - 1)
             share = totals[context] / total
-            loss, mass = loss + totals[context] * np.log(total), mass + share
+            loss = loss + totals[context] * np.log(total)
+            mass = mass + share
             for i in range(seen[0][context], seen[0][context + 1]):
                 loss -= counts[i] * (shared[seen[1][i]] + np.log(lift[seen[1][i]]))
             for row in in_context[:reached]:

@@ -69,7 +69,8 @@ class _Overlaps:
     def __init__(self, extents: Extents) -> None:
         self.extents, members, relations = extents, extents.members, extents.relations
         weighted = members.multiply(extents.sizes[:, None]).T.tocsr()
-        self.table, self.tested = weighted @ members, (weighted @ extents.known).toarray()
+        self.table = weighted @ members
+        self.tested = (weighted @ extents.known).toarray()
         self.size, pairs = self.table.diagonal(), self.table.tocoo()
         self.child, self.parent, self.both = (x[pairs.row != pairs.col] for x in (pairs.row, pairs.col, pairs.data))
         self.cases = self.tested[self.child, relations[self.parent]]
@@ -92,12 +93,11 @@ class _Overlaps:
         Among equals, a name that contains another's is narrower, and else the shorter: things are filed under their
         everyday word, with technical classes above it.
         """
-        broader, confirmed = (
-            (self.size[self.parent] > 1.5 * self.size[self.child]) & (self.share >= MOST),
-            0 * self.size,
-        )
+        broader = (self.size[self.parent] > 1.5 * self.size[self.child]) & (self.share >= MOST)
+        confirmed = 0 * self.size
         np.maximum.at(confirmed, self.child[broader], self.both[broader])
-        stems, contained = [re.sub(r"[\W\d_]", "", name).lower() for name in self.extents.names], 0 * self.size
+        stems = [re.sub(r"[\W\d_]", "", name).lower() for name in self.extents.names]
+        contained = 0 * self.size
         for child, parent in np.column_stack([self.child, self.parent])[np.minimum(self.share, self.reverse) > 0.7]:
             if stems[parent] in stems[child]:
                 contained[[child, parent]] += -1, 1
@@ -106,7 +106,8 @@ class _Overlaps:
 
     def _upwards(self) -> Array:
         """Between two relations, all their values tell which is the finer, even where one pair says otherwise."""
-        lead, narrower = self.share - self.reverse, self.rank[self.child] < self.rank[self.parent]
+        lead = self.share - self.reverse
+        narrower = self.rank[self.child] < self.rank[self.parent]
         finer = np.bincount(self.kind, lead * (np.maximum(self.share, self.reverse) > 0.9))[self.kind]
         by_pair = np.where(np.abs(lead) > 0.1, lead > 0, np.where(np.abs(finer) > 1e-3, finer > 0, narrower))
         return np.where(self.across, np.where(np.abs(finer) > FINER, finer > 0, by_pair), narrower)
@@ -116,7 +117,8 @@ class _Overlaps:
         group = distinct(np.column_stack([self.child, self.kind]))[1]
         best = np.zeros(len(group))
         np.maximum.at(best, group, self.share * self.upwards)
-        best, weight = best[group], self.upwards / np.bincount(group, self.upwards).clip(min=1)[group]
+        best = best[group]
+        weight = self.upwards / np.bincount(group, self.upwards).clip(min=1)[group]
         weight *= np.where(self.across, self.cases - 1, 1)
         return best, ((np.bincount(self.kind, weight * (1 - best)) + 1e-9) / (np.bincount(self.kind, weight) + 1e-9))[
             self.kind
@@ -136,9 +138,12 @@ class _Overlaps:
         The first member is no evidence against chance, as it chose the parent.
         """
         parent = int(self.parent[pair])
-        contexts, relation = [c for c in (grandparent, first_parent) if c is not None], self.extents.relations[parent]
+        contexts = [c for c in (grandparent, first_parent) if c is not None]
+        relation = self.extents.relations[parent]
         rates = [self.table[context, parent] / max(self.tested[context, relation], 1) for context in contexts]
-        rate, agreeing, cases = min(1, max([self.overall[parent], *rates])), self.both[pair] - 1, self.cases[pair] - 1
+        rate = min(1, max([self.overall[parent], *rates]))
+        agreeing = self.both[pair] - 1
+        cases = self.cases[pair] - 1
         chance = betainc(agreeing, cases - agreeing + 1, rate) if agreeing > 0 else 1
         if first_parent is not None:
             return bool(self.share[pair] > 0.95 and chance < SECOND_PARENT)

@@ -33,7 +33,8 @@ class Corpus:
 
     def where(self, keep: Array) -> "Corpus":
         """The same nouns and patterns, with some of the slots."""
-        pairs, hints = self.pairs[keep[self.pairs[:, 0]]], self.hints[keep[self.hints[:, 0]]]
+        pairs = self.pairs[keep[self.pairs[:, 0]]]
+        hints = self.hints[keep[self.hints[:, 0]]]
         for rows in (pairs, hints):
             rows[:, 0] = (keep.cumsum() - 1)[rows[:, 0]]
         slots = {"nouns": self.nouns[keep], "unary": self.unary[keep], "sentences": self.sentences[keep]}

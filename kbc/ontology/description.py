@@ -76,14 +76,16 @@ def _skipping(ontology: Ontology, shown: Array) -> tuple[coo_array, coo_array]:
 
 def _attributes(ontology: Ontology, corpus: Corpus, keys: dict[int, str]) -> Iterator[tuple[int, Attribute]]:
     """Each at the highest concept that has it."""
-    patterns, cues = defaultdict(list), ontology.cues.where(np.argsort(-ontology.cues.weights, kind="stable"))
+    patterns = defaultdict(list)
+    cues = ontology.cues.where(np.argsort(-ontology.cues.weights, kind="stable"))
     for pattern, attribute in cues.links.tolist():
         patterns[attribute].append(corpus.patterns[pattern].name)
     lineage = [set(row) for row in ontology.ancestors.tolil().rows]
 
     def highest(links: Array, weights: Array) -> list[tuple[tuple[int, ...], int, float]]:
         rules = [(tuple(link[:-1]), link[-1], w) for link, w in zip(links.tolist(), weights.tolist(), strict=True)]
-        rules, holders = [rule for rule in rules if keys.keys() >= set(rule[0])], defaultdict(list)
+        rules = [rule for rule in rules if keys.keys() >= set(rule[0])]
+        holders = defaultdict(list)
         for ends, attribute, _ in rules:
             holders[attribute].append(ends)
         return [
@@ -95,10 +97,12 @@ def _attributes(ontology: Ontology, corpus: Corpus, keys: dict[int, str]) -> Ite
         ]
 
     def record(attribute: int, weight: float, side: int | None, other: int | None) -> Attribute:
-        names, role = list(dict.fromkeys(patterns[attribute])), None if side is None else ROLES[side]
+        names = list(dict.fromkeys(patterns[attribute]))
+        role = None if side is None else ROLES[side]
         return Attribute(names[0], names, _rounded(weight), role, None if other is None else keys[other])
 
-    unary, seen = highest(ontology.holds.links, ontology.holds.weights), set()
+    unary = highest(ontology.holds.links, ontology.holds.weights)
+    seen = set()
     for ends, attribute, weight in highest(ontology.composites.links, ontology.composites.weights):
         for side in (0, 1):
             seen.add((ends[side], corpus.patterns[attribute].name, side, ends[1 - side]))

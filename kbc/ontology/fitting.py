@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,7 +12,7 @@ from torch import Tensor
 from kbc.facts import Array
 from kbc.ontology.corpus import Corpus
 from kbc.ontology.likelihood import Likelihood, offsets_of
-from kbc.ontology.rules import KINDS, Ontology
+from kbc.ontology.rules import KINDS, Ontology, Rules
 from kbc.threads import on_one_core
 
 # Each kind's share of λ1. An entity's membership is cheap, so that a weight near 1 means "is one".
@@ -23,32 +24,27 @@ HIGHEST, HIGHEST_STATED_CUE, LOWEST_STATED = 8.0, 30.0, 1.0
 PROBES = 6
 
 
+class _Parameters(NamedTuple):
+    """An entry for each rule. α is its own parameter; β and γ are tanh(parameter / 2), the paper's σ."""
+
+    start: Array
+    lowest: Array
+    highest: Array
+    l1: Array
+    l2: Array
+
+
 def fit(ontology: Ontology, corpus: Corpus, l1: float, iterations: int) -> Ontology:
     """Maximises equation 1, from the ontology's weights."""
-    likelihood, parts = Likelihood(ontology, corpus, offsets_of(corpus)), [getattr(ontology, kind) for kind in KINDS]
-    kinds = np.repeat(KINDS, [len(part) for part in parts])
-    if not len(kinds):
+    sizes = [len(getattr(ontology, kind)) for kind in KINDS]
+    if not any(sizes):
         return ontology
-    stated, is_cue = np.concatenate([part.stated for part in parts]), kinds == "cues"
-    charged = np.concatenate([np.full(len(part), L1_SHARES[kind]) for kind, part in zip(KINDS, parts, strict=True)])
-    charged[: len(ontology.members)] *= ontology.rows.sizes[ontology.members.links[:, 0]]
-    for kind in ("holds", "composites"):
-        charged[kinds == kind] *= np.where(
-            getattr(ontology, kind).links[:, :-1].max(axis=1) < ontology.words, OWN_SHARE, 1
-        )
-    lowest, highest = (
-        LOWEST_STATED * stated,
-        np.where(is_cue & stated, HIGHEST_STATED_CUE, HIGHEST),
-    )
-    weights = np.concatenate([part.weights for part in parts])
-    start = np.where(is_cue, weights, 2 * np.arctanh(weights.clip(max=0.9999))).clip(lowest, highest)
-    first_order, second_order = (
-        l1 * charged * ~stated,
-        np.repeat([L2[kind] for kind in KINDS], [len(part) for part in parts]) * ~stated,
-    )
+    likelihood = Likelihood(ontology, corpus, offsets_of(corpus))
+    by_kind = (_parameters(ontology, kind, l1) for kind in KINDS)
+    start, lowest, highest, first_order, second_order = map(np.concatenate, zip(*by_kind, strict=True))
 
     def weights_of(parameters: Tensor) -> dict[str, Tensor]:
-        split = zip(KINDS, parameters.split([len(part) for part in parts]), strict=True)
+        split = zip(KINDS, parameters.split(sizes), strict=True)
         return {kind: values if kind == "cues" else torch.tanh(values / 2) for kind, values in split}
 
     def objective(scaled: Array) -> tuple[float, Array]:
@@ -70,9 +66,24 @@ def fit(ontology: Ontology, corpus: Corpus, l1: float, iterations: int) -> Ontol
     return replace(ontology, **{kind: replace(getattr(ontology, kind), weights=fitted[kind].numpy()) for kind in KINDS})
 
 
+def _parameters(ontology: Ontology, kind: str, l1: float) -> _Parameters:
+    rules: Rules = getattr(ontology, kind)
+    charged = np.full(len(rules), L1_SHARES[kind])
+    if kind == "members":
+        charged *= ontology.rows.sizes[rules.links[:, 0]]
+    elif kind in ("holds", "composites"):
+        charged *= np.where(rules.links[:, :-1].max(axis=1) < ontology.words, OWN_SHARE, 1)
+    lowest = LOWEST_STATED * rules.stated
+    highest = np.where(rules.stated & (kind == "cues"), HIGHEST_STATED_CUE, HIGHEST)
+    start = rules.weights if kind == "cues" else 2 * np.arctanh(rules.weights.clip(max=0.9999))
+    free = ~rules.stated
+    return _Parameters(start.clip(lowest, highest), lowest, highest, l1 * charged * free, L2[kind] * free)
+
+
 def _scale(likelihood: Likelihood, terms: tuple[Tensor, Tensor], parameters: Tensor) -> Array:
     """One over the root of each parameter's curvature, estimated from random probes. Unscaled, L-BFGS crawls."""
-    observed, rng = likelihood.loss(*terms, normalised=False)[1][1].abs().sqrt(), np.random.default_rng(0)
+    observed = likelihood.loss(*terms, normalised=False)[1][1].abs().sqrt()
+    rng = np.random.default_rng(0)
     probes = (observed * torch.as_tensor(rng.choice([-1.0, 1.0], len(observed))) for _ in range(PROBES))
     squares = [torch.autograd.grad(terms[1], parameters, probe, retain_graph=True)[0].square() for probe in probes]
     return (torch.stack(squares).mean(dim=0) + 0.3).rsqrt().numpy()

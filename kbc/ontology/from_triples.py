@@ -29,8 +29,10 @@ def corpus_of_facts(facts: Facts) -> Corpus:
         patterns.append(Pattern(f"{name}={text}", name, value=text, key=f"{name}={facts.keys[value]}"))
 
     count = len(facts.relations)
-    slots, sentences = np.arange(2 * len(triples)), np.arange(len(triples))
-    side, relation_of = np.repeat([0, 1], len(triples)), np.tile(relations, 2)
+    slots = np.arange(2 * len(triples))
+    sentences = np.arange(len(triples))
+    side = np.repeat([0, 1], len(triples))
+    relation_of = np.tile(relations, 2)
     sides = np.column_stack([slots, (1 + side) * count + relation_of])
     valued = np.column_stack([sentences, 3 * count + chosen.cumsum()[value_of] - 1])[chosen[value_of]]
     unary = incidence(np.concatenate([sides, valued]), (len(slots), len(patterns)))

@@ -56,7 +56,8 @@ def graft_members(ontology: Ontology, residual: Residual, l1: float, cost: float
     """β, into learned concepts. The members of any other are a matter of definition."""
     concepts = np.flatnonzero(ontology.learned)
     scores = (ontology.profiles @ ontology.ancestors[concepts].T)[residual.patterns] / 2  # as half a member
-    observed, sizes = (residual.observed @ scores).toarray(), ontology.rows.sizes[:, None]
+    observed = (residual.observed @ scores).toarray()
+    sizes = ontology.rows.sizes[:, None]
     steep = observed - residual.expected @ scores > l1 * L1_SHARES["members"] * sizes
     gains = observed - residual.expected @ scores.expm1() - cost * sizes
     rows, found = np.nonzero(steep & (gains > 0) & (ontology.extents[:, concepts].toarray() == 0))
@@ -73,10 +74,8 @@ def graft_sightings(ontology: Ontology, corpus: Corpus) -> Ontology:
     """γ on nouns' own concepts, for all that was seen: in text even a single sighting makes the next likelier."""
     if not ontology.words:
         return ontology
-    seen, (slots, patterns, _, others) = (
-        links_of(corpus.counts(ontology.rows.of)),
-        corpus.pairs[corpus.pairs[:, 2] == 0].T,
-    )
+    seen = links_of(corpus.counts(ontology.rows.of))
+    slots, patterns, _, others = corpus.pairs[corpus.pairs[:, 2] == 0].T
     ontology, attributes, _ = ontology.with_attributes(np.append(seen[:, 1], patterns))
     return ontology.adding(
         holds=Rules.of(np.column_stack([seen[:, 0], attributes[: len(seen)]]), SIGHTING),
@@ -88,13 +87,17 @@ def graft_composites(ontology: Ontology, corpus: Corpus, cost: float) -> Ontolog
     """γ for the pairs of concepts that a pairwise pattern joins more often than its two sides explain."""
     rows, extents = ontology.rows, ontology.extents
     slots, patterns, _, others = corpus.pairs[corpus.pairs[:, 2] == 0].T
-    found, sizes = [np.empty((0, 5))], np.diff(extents.tocsc().indptr)
-    order, support = np.argsort(patterns, kind="stable"), np.bincount(patterns, minlength=ontology.patterns)
+    found = [np.empty((0, 5))]
+    sizes = np.diff(extents.tocsc().indptr)
+    order = np.argsort(patterns, kind="stable")
+    support = np.bincount(patterns, minlength=ontology.patterns)
     for pattern, own in enumerate(np.split(order, support.cumsum()[:-1])):
         if len(own) > 1:
-            left, right = extents[rows.of[corpus.nouns[slots[own]]]], extents[rows.of[others[own]]]
+            left = extents[rows.of[corpus.nouns[slots[own]]]]
+            right = extents[rows.of[others[own]]]
             both = (left.T @ right).tocoo()
-            firsts, seconds = left.sum(axis=0)[both.row], right.sum(axis=0)[both.col]
+            firsts = left.sum(axis=0)[both.row]
+            seconds = right.sum(axis=0)[both.col]
             # So many pairs are tried that each must also pay for being named.
             gain = poisson_gain(both.data, firsts * seconds / len(own))[1] - cost - np.log(both.nnz + 1) / 2
             best = np.flatnonzero(gain > 0)

@@ -39,7 +39,8 @@ class PathSums:
         cues, composites = ontology.cues.links, ontology.composites.links
         self._unary = Product(cues, ontology.holds.links[:, ::-1])
         self._pairwise = Product(cues, np.column_stack([composites[:, 2], np.arange(len(composites))]))
-        patterns, (first, second) = self._pairwise.links[:, 0], composites[self._pairwise.links[:, 1], :2].T
+        patterns = self._pairwise.links[:, 0]
+        first, second = composites[self._pairwise.links[:, 1], :2].T
         # Rows of (2 · pattern + side, the other side's concept).
         self.pairwise_features, feature = distinct(
             np.column_stack([np.append(2 * patterns, 2 * patterns + 1), np.append(second, first)])
@@ -63,9 +64,12 @@ class Likelihood:
     """Of a corpus, for one set of rules and any weights. Slots with the same features are one context."""
 
     def __init__(self, ontology: Ontology, corpus: Corpus, offsets: Array) -> None:
-        self.sums, rows, slots = PathSums(ontology), ontology.rows, len(corpus.nouns)
+        self.sums = PathSums(ontology)
+        rows = ontology.rows
+        slots = len(corpus.nouns)
         self.weights = {kind: torch.as_tensor(getattr(ontology, kind).weights) for kind in KINDS}
-        self._offsets, self._constant = np.bincount(rows.of, offsets), np.log(offsets[corpus.nouns]).sum()
+        self._offsets = np.bincount(rows.of, offsets)
+        self._constant = np.log(offsets[corpus.nouns]).sum()
         scored = self.sums.scores.links
         self._table = rows_of(incidence(scored, (self.sums.features, len(rows))))
         useful = np.bincount(scored[:, 0], minlength=self.sums.features)[: ontology.patterns] > 0
@@ -87,17 +91,23 @@ class Likelihood:
         by_slot = incidence(np.column_stack([np.append(slot, owners), input_]), (slots, len(inputs)))
         first, context = row_classes(hstack([shared, by_slot], format="csr"))
         order = np.argsort(group[first], kind="stable")
-        self._context, by_context = np.argsort(order)[context], by_slot[first[order]]
-        self._group_of, self._sources = group[first[order]], torch.as_tensor(inputs[by_context.indices, 1])
+        self._context = np.argsort(order)[context]
+        by_context = by_slot[first[order]]
+        self._group_of = group[first[order]]
+        self._sources = torch.as_tensor(inputs[by_context.indices, 1])
         self._times = torch.as_tensor(by_context.data).double()
         self._contexts = by_context.indptr.astype(np.int64), inputs[by_context.indices, 0].astype(np.int32)
         self._seen = incidence(np.column_stack([self._context, rows.of[corpus.nouns]]), (len(first), len(rows)))
 
     def _pairwise_inputs(self, corpus: Corpus, row_of: Array) -> tuple[Array, Array, Array]:
         """Algorithm 1: a pairwise pattern acts through the composite concepts of the other noun's ancestors."""
-        features, strengths = self.sums.pairwise_features, self.sums.strengths.links
-        slots, sides, others = corpus.pairs[:, 0], 2 * corpus.pairs[:, 1] + corpus.pairs[:, 2], corpus.pairs[:, 3]
-        pairs, sources = np.flatnonzero(np.isin(sides, features[:, 0])), np.isin(strengths[:, 1], features[:, 1])
+        features = self.sums.pairwise_features
+        strengths = self.sums.strengths.links
+        slots = corpus.pairs[:, 0]
+        sides = 2 * corpus.pairs[:, 1] + corpus.pairs[:, 2]
+        others = corpus.pairs[:, 3]
+        pairs = np.flatnonzero(np.isin(sides, features[:, 0]))
+        sources = np.isin(strengths[:, 1], features[:, 1])
         pair, source = join(row_of[others[pairs]], strengths[sources, 0])
         pair, source = pairs[pair], np.flatnonzero(sources)[source]
         found, feature = join(codes(np.column_stack([sides[pair], strengths[source, 1]])), codes(features))
@@ -116,9 +126,12 @@ class Likelihood:
         normalised: bool = True,
     ) -> tuple[float, list[Tensor]]:
         """The negative log pseudo-likelihood, and its gradients by the `terms`. `spread` is a `map`."""
-        values, table = inputs.detach().numpy(), scores.detach().numpy()
-        counts, by_input = self._seen.data.astype(float), np.zeros(len(values))
-        totals, seen = self._seen.sum(axis=1, dtype=float) * normalised, rows_of(self._seen)
+        values = inputs.detach().numpy()
+        table = scores.detach().numpy()
+        counts = self._seen.data.astype(float)
+        by_input = np.zeros(len(values))
+        totals = self._seen.sum(axis=1, dtype=float) * normalised
+        seen = rows_of(self._seen)
 
         def part(first: int, last: int) -> tuple[float, Array]:
             return pseudo_likelihood(

@@ -22,7 +22,8 @@ MOST_SIBLINGS, FEWEST_SHARED, ALIKE = 40, 3, 0.3
 
 def add_concepts(ontology: Ontology, residual: Residual, cost: float, most: int) -> Ontology:
     """From blocks of the residual. Repeats count logarithmically, or set phrases would outweigh kinds."""
-    sizes, seen = ontology.rows.sizes, residual.observed.log1p() / np.float32(np.log(2))
+    sizes = ontology.rows.sizes
+    seen = residual.observed.log1p() / np.float32(np.log(2))
     if not seen.nnz:
         return ontology
     expected = residual.expected * (seen.sum(axis=1) / residual.observed.sum(axis=1).clip(min=1))[:, None]
@@ -40,8 +41,11 @@ def add_parents(ontology: Ontology, most: int) -> Ontology:
     # What very many concepts have, each in its own measure, makes no two of them siblings.
     holds = holds.where(np.bincount(holds.links[:, 1])[holds.links[:, 1]] <= MOST_SIBLINGS)
     weights = holds.matrix(ontology.concepts, ontology.patterns)
-    shared, by_attribute = triu(weights.sign() @ weights.sign().T, 1).tocoo(), weights.T.tocsr()
-    counts, blocks, moved = np.diff(weights.indptr), list[Block](), set[tuple[int, int]]()
+    shared = triu(weights.sign() @ weights.sign().T, 1).tocoo()
+    by_attribute = weights.T.tocsr()
+    counts = np.diff(weights.indptr)
+    blocks = list[Block]()
+    moved = set[tuple[int, int]]()
     likeness = shared.data / np.minimum(counts[shared.row], counts[shared.col])
     pairs = np.flatnonzero((shared.data >= FEWEST_SHARED) & (likeness >= ALIKE))
     for pair in pairs[np.argsort(-shared.data[pairs], kind="stable")[: 5 * most]]:
@@ -73,7 +77,8 @@ def nest(ontology: Ontology) -> Ontology:
     concepts = np.flatnonzero(ontology.learned & (ontology.extents.sum(axis=0) > 0))
     if len(concepts) < 2:
         return ontology
-    everyone, one_relation = csr_array(np.ones((len(ontology.rows), 1), np.float32)), np.zeros(len(concepts), int)
+    everyone = csr_array(np.ones((len(ontology.rows), 1), np.float32))
+    one_relation = np.zeros(len(concepts), int)
     extents = Extents(ontology.extents[:, concepts], ontology.rows.sizes, one_relation, everyone, [""] * len(concepts))
     links, shares = containments(extents)
     return ontology.linking(Rules.of(concepts[links], 0.9 * shares).where(shares >= NESTED)).reduced()
@@ -106,7 +111,8 @@ def prune(ontology: Ontology) -> Ontology:
         kind: (rules := getattr(ontology, kind)).where(rules.stated | (rules.weights > NEGLIGIBLE)) for kind in KINDS
     }
     ontology = replace(ontology, **kept)
-    filled, cued = ontology.extents.sum(axis=0) > 0, np.isin(np.arange(ontology.patterns), kept["cues"].links[:, 1])
+    filled = ontology.extents.sum(axis=0) > 0
+    cued = np.isin(np.arange(ontology.patterns), kept["cues"].links[:, 1])
     holds, composites = kept["holds"], kept["composites"]
     holds = holds.where(filled[holds.links[:, 0]] & cued[holds.links[:, 1]])
     composites = composites.where(filled[composites.links[:, :2]].all(axis=1) & cued[composites.links[:, 2]])

@@ -13,12 +13,17 @@ TELLING = 2
 
 def names_of(ontology: Ontology, corpus: Corpus, concepts: Array) -> list[tuple[str, str]]:
     """Each concept's key and name. Only the keys are distinct."""
-    rows, extents = ontology.rows, ontology.extents[:, concepts].T.tocsr()
+    rows = ontology.rows
+    extents = ontology.extents[:, concepts].T.tocsr()
     weighted = extents.multiply(rows.sizes).tocsr()
-    sizes, shared = weighted.sum(axis=1), (weighted @ rows.patterns).tocsr()
+    sizes = weighted.sum(axis=1)
+    shared = (weighted @ rows.patterns).tocsr()
     said_of = extents @ corpus.kinds.sign() if corpus.from_text else extents * 0
-    support, own = rows.sizes @ rows.patterns, ontology.profiles[:, concepts].T.tocsr()
-    legible, named, taken = np.array([_legibility(pattern) for pattern in corpus.patterns]), [], set()
+    support = rows.sizes @ rows.patterns
+    own = ontology.profiles[:, concepts].T.tocsr()
+    legible = np.array([_legibility(pattern) for pattern in corpus.patterns])
+    named = []
+    taken = set()
     for i, concept in enumerate(concepts.tolist()):
         if concept < ontology.words:
             key = name = corpus.names[concept]

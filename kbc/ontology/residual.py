@@ -26,11 +26,15 @@ class Residual:
 
     def _expected(self, ontology: Ontology, corpus: Corpus) -> Array:
         """Dense [rows, patterns]."""
-        rows, slots = ontology.rows, corpus.unary[corpus.unary[:, self.patterns].sum(axis=1) > 0]
+        rows = ontology.rows
+        slots = corpus.unary[corpus.unary[:, self.patterns].sum(axis=1) > 0]
         first, context = row_classes(slots)
-        contexts, times = slots[first], np.bincount(context).astype(np.float32)
-        scores, offsets = ontology.profiles @ ontology.strengths.T, np.log(np.bincount(rows.of, offsets_of(corpus)))
-        expected, step = np.zeros((len(self.patterns), len(rows)), np.float32), max(1, CELLS_AT_ONCE // len(rows))
+        contexts = slots[first]
+        times = np.bincount(context).astype(np.float32)
+        scores = ontology.profiles @ ontology.strengths.T
+        offsets = np.log(np.bincount(rows.of, offsets_of(corpus)))
+        expected = np.zeros((len(self.patterns), len(rows)), np.float32)
+        step = max(1, CELLS_AT_ONCE // len(rows))
         for start in range(0, len(first), step):
             part = contexts[start : start + step]
             used = np.unique(part.indices)

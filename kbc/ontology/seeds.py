@@ -43,7 +43,8 @@ def seeded(corpus: Corpus, most_concepts: int) -> Ontology:
 
 def _defining(ontology: Ontology, patterns: Array) -> Ontology:
     """A new concept for each pattern, of the nouns that have it."""
-    concepts, members = ontology.concepts + np.arange(len(patterns)), links_of(ontology.rows.patterns[:, patterns])
+    concepts = ontology.concepts + np.arange(len(patterns))
+    members = links_of(ontology.rows.patterns[:, patterns])
     members[:, 1] += ontology.concepts
     ontology = ontology.with_concepts(patterns).adding(members=Rules.of(members, CERTAIN, stated=True))
     return _holding(ontology, concepts, patterns)
@@ -61,7 +62,8 @@ def _holding(ontology: Ontology, concepts: Array, patterns: Array, weights: Arra
 def _classes(ontology: Ontology, corpus: Corpus, values: Array) -> Ontology:
     if not len(values):
         return ontology
-    rows, patterns = ontology.rows, [corpus.patterns[value] for value in values]
+    rows = ontology.rows
+    patterns = [corpus.patterns[value] for value in values]
     has = {pattern.relation: i for i, pattern in enumerate(corpus.patterns) if pattern.side == 0}
     # A value is only known to be lacking where its relation is stated. A label, in the last column, always is.
     used, relations = np.unique([has.get(pattern.relation, -1) for pattern in patterns], return_inverse=True)
@@ -89,8 +91,10 @@ def _with_roles(classes: Ontology, roles: Array, labelled: bool) -> Ontology:
     if classes.concepts and len(roles):
         both, class_sizes, role_sizes = _overlap(classes.extents, rows.patterns[:, roles], rows.sizes)
         fits = (both >= SAME * role_sizes) & (both >= MOST * class_sizes[:, None])
-        highest, taken = (fits * class_sizes[:, None]).argmax(axis=0), fits.any(axis=0)
-        ontology, roles = _holding(ontology, highest[taken], roles[taken]), roles[~taken]
+        highest = (fits * class_sizes[:, None]).argmax(axis=0)
+        taken = fits.any(axis=0)
+        ontology = _holding(ontology, highest[taken], roles[taken])
+        roles = roles[~taken]
     if not len(roles):
         return ontology
     ontology = _defining(ontology, roles)
