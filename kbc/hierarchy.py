@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from kbc.errors import KbcError, nearest
+from kbc.errors import KbcError
+from kbc.wording import nearest
 
 if TYPE_CHECKING:
     import networkx
@@ -62,8 +63,8 @@ class Hierarchy:
         """By key; or else the largest of that name."""
         concept = self.by_key.get(name) or next((concept for concept in self.concepts if concept.name == name), None)
         if concept is None:
-            close = nearest(name, (concept.name for concept in self.concepts), 3, 0.4)
-            advice = f"Did you mean {' or '.join(close)}?" if close else "`kbc concepts` lists them."
+            close = nearest(name, (concept.name for concept in self.concepts), 0.4)
+            advice = f"Did you mean {close}?" if close else "`kbc concepts` lists them."
             raise KbcError(f"There is no concept {name!r}. {advice}")
         return concept
 

@@ -21,7 +21,7 @@ from kbc.graph.connection import Connection
 from kbc.graph.server import PrivateServer
 from kbc.hierarchy import Hierarchy
 from kbc.records import Triple
-from kbc.settings import Settings
+from kbc.settings import Request, Settings
 from kbc.workbench import Workbench
 
 if TYPE_CHECKING:
@@ -83,9 +83,10 @@ class KnowledgeBase:
             raise
         return graph
 
-    def demo(self, settings: Settings = DEFAULTS) -> records.Proposed:
+    @classmethod
+    def demo(cls, settings: Settings = DEFAULTS) -> records.Proposed:
         """Import the model-written sample, induce its concepts and propose what it lacks, in the demo's store."""
-        with self.for_demo() as demo, as_file(files("kbc.examples") / "infobox.tsv") as sample:
+        with cls.for_demo() as demo, as_file(files("kbc.examples") / "infobox.tsv") as sample:
             demo.import_files(sample)
             demo.induce()
             return demo.propose(settings=settings)
@@ -144,11 +145,7 @@ class KnowledgeBase:
         settings: Settings = DEFAULTS,
     ) -> records.Proposed:
         """Replace the undecided proposals of these relations, or of all."""
-        if not (0 < precision < 1 and 0 <= (min_confidence or 0) <= 1):
-            raise KbcError("Precision and confidence are shares between 0 and 1, such as 0.9.")
-        if not all(isinstance(relation, str) for relation in relations):
-            raise KbcError('Name each relation as an argument of its own, as in propose("门", "目").')
-        return self._workbench.propose(relations, precision, min_confidence, dry_run, settings)
+        return self._workbench.propose(Request(relations, precision, min_confidence), settings, dry_run)
 
     def predict(
         self, questions: Iterable[records.Question], top: int = 10, settings: Settings = DEFAULTS
@@ -166,6 +163,10 @@ class KnowledgeBase:
     def proposals(self, *relations: str, min_confidence: float = 0) -> list[records.Proposal]:
         """The undecided proposals, most confident first."""
         return proposals.undecided(self.graph, relations, min_confidence)
+
+    def keys_of(self, head: str, relation: str, tail: str) -> Triple:
+        """Of the undecided proposal whose ends have these keys, or else these names."""
+        return proposals.keys_of(self.graph, head, relation, tail)
 
     def accept(self, triples: Iterable[Triple | records.Proposal], one_by_one: bool = False) -> records.Decided:
         """Only what a person has checked `one_by_one` becomes evidence for later proposals."""

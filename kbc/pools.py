@@ -1,4 +1,4 @@
-"""One thread pool for all parallel work: it reports progress, and stops at Ctrl-C or the first failure."""
+"""A thread pool that reports progress, and stops at Ctrl-C or the first failure."""
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +15,7 @@ R = TypeVar("R")
 def pooled(description: str, work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
     """Results in order."""
     abandoned, callers = threading.Event(), progress.listener()
+    failures: list[Exception] = []
 
     @contextmanager
     def listener(description: str, total: int | None) -> Iterator[progress.Advance]:
@@ -29,8 +30,14 @@ def pooled(description: str, work: Callable[[T], R], items: Sequence[T], threads
             yield advance_or_stop
 
     def task(item: T) -> R:
-        with progress.reporting_to(listener):
-            return work(item)
+        if failures:
+            raise failures[0]
+        try:
+            with progress.reporting_to(listener):
+                return work(item)
+        except Exception as error:
+            failures.append(error)
+            raise
 
     results = []
     with progress.stage(description, len(items)) as advance:

@@ -1,5 +1,6 @@
 """What the Python API returns. `--json` prints the same fields. `head`, `tail` and `entity` are keys."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from kbc.hierarchy import Hierarchy
@@ -50,6 +51,10 @@ class Proposal:
     @property
     def triple(self) -> Triple:
         return self.head, self.relation, self.tail
+
+
+def surest_first(proposals: Iterable[Proposal]) -> list[Proposal]:
+    return sorted(proposals, key=lambda proposal: (-proposal.confidence, proposal.triple))
 
 
 @dataclass(frozen=True)

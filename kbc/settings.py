@@ -1,4 +1,4 @@
-"""The model options that every fitting command shares."""
+"""What the user chooses: the model options that every fitting command shares, and what to propose."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,3 +46,16 @@ class Settings:
         for path in (self.vectors, self.dictionary):
             if path and not Path(path).is_file():
                 raise KbcError(f"There is no file {path}. Check the path.")
+
+
+@dataclass(frozen=True)
+class Request:
+    relations: tuple[str, ...] = ()  # none means all
+    precision: float = 0.9
+    min_confidence: float | None = None  # in place of the thresholds that reach the precision
+
+    def __post_init__(self) -> None:
+        if not (0 < self.precision < 1 and 0 <= (self.min_confidence or 0) <= 1):
+            raise KbcError("Precision and confidence are shares between 0 and 1, such as 0.9.")
+        if not all(isinstance(relation, str) for relation in self.relations):
+            raise KbcError('Name each relation as an argument of its own, as in propose("门", "目").')

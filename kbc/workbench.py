@@ -6,7 +6,6 @@ In a team, only the leader talks to Neo4j.
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +15,7 @@ from kbc.graph import proposals, reading
 from kbc.graph.connection import Connection
 from kbc.last_proposals import recalled
 from kbc.records import Proposed, Trained
-from kbc.settings import Settings
+from kbc.settings import Request, Settings
 
 if TYPE_CHECKING:
     from kbc.completion.completer import Completer
@@ -33,7 +32,7 @@ class Workbench:
 
     def model_age(self) -> float | None:
         """Of the newest, in seconds."""
-        return min((time.time() - file.stat().st_mtime for file in self._folder.glob("*.npz")), default=None)
+        return min((time.time() - file.stat().st_mtime for file in self._folder().glob("*.npz")), default=None)
 
     def train(self, settings: Settings, refit: bool) -> Trained:
         started = time.perf_counter()
@@ -44,31 +43,25 @@ class Workbench:
         coverage = completer.first.panel.vector_coverage()
         return Trained(settings.model, how, len(completer.facts.triples), seconds, coverage)
 
-    def propose(
-        self,
-        relations: Sequence[str],
-        precision: float,
-        min_confidence: float | None,
-        dry_run: bool,
-        settings: Settings,
-    ) -> Proposed:
-        asked = {"relations": relations, "precision": precision, "min_confidence": min_confidence}
+    def propose(self, request: Request, settings: Settings, dry_run: bool) -> Proposed:
+        relations = request.relations
         with team.joined():
             facts = self._facts(relations)
             others = team.once(lambda: proposals.read_proposals(self._graph(), excluded=relations) if relations else [])
             standing = [proposal.triple for proposal in others]
 
             def scored() -> Proposed:
-                return self._completer(facts, settings).propose(relations, precision, min_confidence, standing)
+                return self._completer(facts, settings).propose(request, standing)
 
-            request = fingerprints.of_request(facts, settings, asked, standing)
-            result = recalled(self._folder, request, scored) if team.place() == team.ALONE else scored()
+            fingerprint = fingerprints.of_request(facts, settings, asdict(request), standing)
+            result = recalled(self._folder(), fingerprint, scored) if team.place() == team.ALONE else scored()
             if dry_run or not team.leading():
                 return result
-        run = proposals.replace_proposals(self._graph(), result.proposals, relations or None, asdict(settings) | asked)
-        return replace(result, run=run)
+        recorded = asdict(settings) | asdict(request)
+        return replace(
+            result, run=proposals.replace_proposals(self._graph(), result.proposals, relations or None, recorded)
+        )
 
-    @cached_property
     def _folder(self) -> Path:
         return self._home / "models" / team.once(lambda: reading.database_id(self._graph()))[:16]
 
@@ -83,6 +76,7 @@ class Workbench:
             from kbc.completion.completer import Completer
 
         key = fingerprints.of_settings(settings), settings.device
+        folder = self._folder()  # the whole team asks, whatever each has kept
         if not (self._kept and self._kept[0] == key and self._kept[1].facts.same_as(facts)):
-            self._kept = key, Completer(facts, settings, self._folder)
+            self._kept = key, Completer(facts, settings, folder)
         return self._kept[1]

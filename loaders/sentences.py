@@ -1,6 +1,7 @@
 """Dependency trees from CoNLL-U files, or from plain text through spaCy."""
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -10,6 +11,7 @@ from kbc import progress
 from kbc.errors import KbcError
 from kbc.loaders.conllu import Sentence, Word, parse_conllu
 from kbc.loaders.text import read_text
+from kbc.wording import quoted
 
 SUFFIXES = (".conllu", ".conll", ".txt")
 MODELS = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}
@@ -72,5 +74,5 @@ def _parser(model: str, path: Path) -> Any:
         install = "Install kbc with its `text` extra, then run" if isinstance(error, ImportError) else "Run"
         raise KbcError(
             f"{path} is plain text, which needs spaCy and its model to be parsed. "
-            f"{install} `python -m spacy download {model}`; or give a CoNLL-U file."
+            f"{install} `{quoted(sys.executable)} -m spacy download {model}`; or give a CoNLL-U file."
         ) from error

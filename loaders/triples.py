@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from kbc.errors import KbcError, some
+from kbc.errors import KbcError
 from kbc.facts import Array, Facts, Numbering, no_triples, split_by_relation
 from kbc.loaders.cells import clean_relation, without_links
 from kbc.loaders.formats import read_parts
@@ -18,6 +18,7 @@ from kbc.loaders.source import Part, Source
 from kbc.loaders.statements import HEAD, LINE, RELATION, TAIL, Statements
 from kbc.loaders.tables import LONGEST_CELL
 from kbc.records import Triple
+from kbc.wording import counted, some
 
 LONGEST_KEY = 1000  # characters; an index entry holds about 8 kB
 LONGEST_RELATION = 1000
@@ -129,7 +130,7 @@ class Reading:
 
     def _note(self, part: Part, what: str, lines: Array, why: str = "") -> None:
         if len(lines := np.unique(lines)):
-            count = f"{len(lines):,} row{'s' * (len(lines) > 1)}"
+            count = counted(len(lines), "row")
             self.notes.append(f"{part.place}: {what} {count}{why}: {part.unit} {some(lines[:11].tolist())}")
 
 

@@ -88,7 +88,7 @@ def test_every_command_works_in_place_and_undo_leaves_no_trace(theirs, kbc, tmp_
     assert "never leads from a Person to a Film" in kbc("explain", "Person:40", "LIVES_IN", "Picture 3", *QUICK)
     assert kbc("audit", *QUICK, "--json")["suspects"] == []
 
-    kbc("accept", "Person:5", "LIVES_IN", "c5")
+    kbc("accept", "Person:5", "LIVES_IN", "City:c5")
     assert kbc("reject", "Player 40", "LIVES_IN", "Town 4", "--json")["decided"] == [["40", "LIVES_IN", "c4"]]
     style = kbc("browse", "--favourites", tmp_path / "queries.zip", "--json")["style"]
     assert json.loads(Path(style).read_bytes())["node.Film"]["caption"] == "{title}"
@@ -122,7 +122,8 @@ def test_an_edge_to_an_ignored_node_fills_its_slot(base):
     assert "--label Village" in base.adopt({"Person": "id", "City": "id", "Film": "id"}).more
     proposed = base.propose("LIVES_IN", min_confidence=0, settings=Settings(model="complex", epochs=1))
     assert {"40", "45"} & {proposal.head for proposal in proposed.proposals} == {"45"}
-    assert [row.relation for row in base.status().relations] == ["ACTED_IN", "LIVES_IN", "SHOT_IN"]
+    gaps = {row.relation: row.gaps for row in base.status().relations}
+    assert gaps == {"ACTED_IN": 0, "LIVES_IN": len(HOMELESS) - 1, "SHOT_IN": 0}
 
 
 def test_missing_and_repeated_keys_are_refused_with_examples(theirs, kbc):
@@ -160,3 +161,9 @@ def test_names_that_fit_two_proposals_decide_neither(base, kbc):
     write_proposals(base, [("1", "r", "y"), ("2", "r", "y")])
     assert "1 r y, 2 r y" in kbc("accept", "bank", "r", "y", fails=True)
     assert len(base.proposals()) == 2
+
+
+def test_a_key_is_never_taken_for_another_entitys_name(base, kbc):
+    base.import_triples([("苹果", "r", "x"), ("苹果(电影)", "r", "x"), ("y", "r", "x")], names={"苹果(电影)": "苹果"})
+    write_proposals(base, [("苹果(电影)", "r", "y")])
+    assert "not an undecided proposal" in kbc("accept", "苹果", "r", "y", fails=True)

@@ -184,7 +184,7 @@ def test_predict_answers_tails_heads_triples_and_strangers(sample_model):
 
 
 def test_a_misspelt_name_is_pointed_out(sample_model):
-    assert predict(sample_model, [("荔枝异形小卷娥", "门", None)], 1)[0].note.endswith("the graph has 荔枝异形小卷蛾")
+    assert predict(sample_model, [("七星飘虫", "门", None)], 1)[0].note.endswith("the graph has 七星瓢虫")
 
 
 def test_a_name_that_two_entities_share_needs_a_key():

@@ -14,6 +14,7 @@ from kbc.completion.model import Model
 from kbc.completion.proposals import propose
 from kbc.evidence import index
 from kbc.facts import Facts
+from kbc.settings import Request
 
 
 def limit(monkeypatch, facts):
@@ -40,7 +41,7 @@ def test_a_graph_in_parts_is_completed_with_true_confidences(monkeypatch, tmp_pa
     monkeypatch.setattr(index, "LARGE", 100)
     facts = Facts.from_triples(kept)
     completer = Completer(facts, Settings(), tmp_path)
-    proposals = completer.propose(["目"], 0.9, None, []).proposals
+    proposals = completer.propose(Request(("目",)), []).proposals
     right = np.mean([p.triple in truth for p in proposals])
     assert completer.parts.count == len({completer.parts.owner(p.head) for p in proposals}) == 3
     assert len({p.head for p in proposals}) == len(proposals) > 200

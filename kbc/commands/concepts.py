@@ -9,9 +9,9 @@ import click
 from rich.cells import cell_len
 
 from kbc.commands import options
-from kbc.commands.output import counted, next_step, print_json, say, table, to_copy
-from kbc.errors import quoted
+from kbc.commands.output import next_step, print_json, say, table, to_copy
 from kbc.hierarchy import Concept, Hierarchy
+from kbc.wording import counted, quoted
 
 WIDTH = 80
 EXAMPLES = 4

@@ -8,11 +8,9 @@ from pathlib import Path
 import click
 
 from kbc.commands import options
-from kbc.commands.output import as_invoked, counted, next_step, print_json, say, table, to_copy
-from kbc.errors import quoted, some
+from kbc.commands.output import SHOWN_RELATIONS, as_invoked, next_step, print_json, say, table, to_copy
 from kbc.loaders.formats import FORMATS
-
-SHOWN_RELATIONS = 30
+from kbc.wording import counted, quoted, some
 
 
 @click.command("import", short_help="Load triples or infobox tables from files.")

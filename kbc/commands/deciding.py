@@ -1,17 +1,13 @@
 """Deciding and taking back: accept, reject, runs, undo."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from kbc.commands import options
-from kbc.commands.output import as_invoked, counted, next_step, print_json, say, table
-from kbc.errors import KbcError, some
-from kbc.records import Triple
-
-if TYPE_CHECKING:
-    from kbc.knowledge_base import KnowledgeBase
+from kbc.commands.output import as_invoked, next_step, print_json, say, table
+from kbc.errors import KbcError
+from kbc.wording import counted
 
 
 def _decision(verb: str, help_text: str) -> click.Command:
@@ -39,14 +35,15 @@ def _decision(verb: str, help_text: str) -> click.Command:
         if filtered:
             chosen = [proposal.triple for proposal in base.proposals(*relations, min_confidence=min_confidence or 0)]
         else:
-            chosen = read_listed(file) if file else [_by_keys(base, *triple)]
+            chosen = read_listed(file) if file else [base.keys_of(*triple)]
         result = base.accept(chosen, one_by_one=bool(triple)) if verb == "accept" else base.reject(chosen)
         cause = "is not an undecided proposal" + (", or its slot is filled" if verb == "accept" else "")
         if triple and result.skipped:
             raise KbcError(f"{' '.join(triple)} {cause}. `kbc export proposals.csv --what proposals` lists them.")
         if as_json:
             return print_json(result)
-        say(f"{verb.capitalize()}ed {counted(len(result.decided), 'proposal')} in {options.place(base)}.")
+        what = " ".join(result.decided[0]) if triple else counted(len(result.decided), "proposal")
+        say(f"{verb.capitalize()}ed {what} in {options.place(base)}.")
         if result.skipped:
             say(f"Skipped {len(result.skipped):,}. For one, {' '.join(result.skipped[0])} {cause}.")
         if result.run:
@@ -55,18 +52,6 @@ def _decision(verb: str, help_text: str) -> click.Command:
             next_step("kbc status")
 
     return command
-
-
-def _by_keys(base: "KnowledgeBase", head: str, relation: str, tail: str) -> Triple:
-    """Tables show names, so a proposal may be given by those, if they fit no other."""
-    fitting = [
-        p.triple for p in base.proposals(relation) if head in (p.head, p.head_name) and tail in (p.tail, p.tail_name)
-    ]
-    if (head, relation, tail) in fitting or not fitting:
-        return head, relation, tail
-    if len(fitting) > 1:
-        raise KbcError(f"Several proposals fit these names. Give the keys of one: {some([*map(' '.join, fitting)])}.")
-    return fitting[0]
 
 
 accept = _decision("accept", "Turn proposals into facts.\n\nExample: kbc accept --relation 门 --min-confidence 0.98")

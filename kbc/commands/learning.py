@@ -6,11 +6,9 @@ import click
 
 from kbc import team
 from kbc.commands import options
-from kbc.commands.output import counted, next_step, print_json, say, table
-from kbc.errors import quoted
+from kbc.commands.output import SHOWN_RELATIONS, next_step, print_json, say, table
 from kbc.settings import Settings
-
-SHOWN_RELATIONS = 30
+from kbc.wording import counted, quoted
 
 
 @click.command(cls=options.Fitting)

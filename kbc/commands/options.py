@@ -31,8 +31,11 @@ def relation_words(names: Iterable[str]) -> list[str]:
 
 def settings_words(given: Settings) -> list[str]:
     """Likewise: the model options that differ from their defaults."""
-    changed = {name: value for name, value in vars(given).items() if value != getattr(Settings, name)}
-    return [word for name, value in changed.items() for word in [f"--{name}", str(value)][: 1 if value is True else 2]]
+    words = []
+    for name, value in vars(given).items():
+        if value != getattr(Settings, name):
+            words += [f"--{name}"] if value is True else [f"--{name}", str(value)]
+    return words
 
 
 class ModelOption(click.Option):

@@ -14,6 +14,7 @@ from rich.text import Text
 
 from kbc.commands.options import on_demo
 
+SHOWN_RELATIONS = 30
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -38,7 +39,7 @@ def to_copy(text: str, style: str = "", stderr: bool = False) -> None:
 
 def say_reason(reason: str, stderr: bool = False) -> None:
     """A line for each piece of evidence."""
-    for piece in re.split(r"; |\. (?=Against: )", reason):
+    for piece in re.split(r"; (?=\d+ of |\(|the names )|\. (?=Against: )", reason):
         say(piece, stderr=stderr, bullet="  - ")
 
 
@@ -49,10 +50,6 @@ def next_step(command: str, purpose: str = "") -> None:
 def as_invoked(advice: str) -> str:
     """A suggested command must reach the graph that this one worked on."""
     return re.sub(r"(^|`)kbc ", r"\1kbc --demo ", advice) if on_demo() else advice
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun if number == 1 else re.sub('y$', 'ie', noun) + 's'}"
 
 
 def named(name: str, key: str) -> str:

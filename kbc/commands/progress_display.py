@@ -52,7 +52,7 @@ def progress_display() -> Listener:
             elif outermost:
                 pause = LINE_AFTER
                 while not ended.wait(pause):
-                    console.print(Text(_line(task)), soft_wrap=True)
+                    console.print(Text(_line(bars.tasks)), soft_wrap=True)
                     pause = LINE_EVERY
 
         watcher = threading.Thread(target=show)
@@ -70,7 +70,11 @@ def progress_display() -> Listener:
     return listener
 
 
-def _line(task: Task) -> str:
-    if not task.time_remaining:
-        return f"{task.description}..."
-    return f"{task.description}: {task.percentage:.0f}%, about {timedelta(seconds=task.time_remaining)} left"
+def _line(tasks: list[Task]) -> str:
+    """The outermost stage, with the broadest estimate that there is."""
+    known = next((task for task in tasks if task.time_remaining), None)
+    if known is None:
+        return f"{tasks[0].description}..."
+    step = "" if known is tasks[0] else f"; {known.description.strip()}"
+    left = timedelta(seconds=known.time_remaining or 0)
+    return f"{tasks[0].description}{step}: {known.percentage:.0f}%, about {left} left"

@@ -10,16 +10,15 @@ import click
 from kbc import team
 from kbc.commands import options
 from kbc.commands.concepts import tree_lines
-from kbc.commands.output import as_invoked, counted, next_step, print_json, say, say_reason, table, to_copy
-from kbc.errors import quoted
+from kbc.commands.output import SHOWN_RELATIONS, as_invoked, next_step, print_json, say, say_reason, table, to_copy
 from kbc.records import Proposal, Proposed
 from kbc.settings import Settings
+from kbc.wording import counted, quoted
 
 if TYPE_CHECKING:
     from kbc.knowledge_base import KnowledgeBase
 
 SHOWN_PROPOSALS = 8
-SHOWN_RELATIONS = 30
 SHOWN_CONCEPTS = 8
 
 
@@ -106,7 +105,7 @@ def _show(base: "KnowledgeBase", result: Proposed, relations: Sequence[str], set
         command = again([guess.relation for guess in guesses], "--min-confidence", max(listed, default=least))
         to_copy(f"To write them anyway: {as_invoked(command)}")
     elif not relations and (idle := [r.relation for r in outcomes if r.gaps and not r.proposed]):
-        to_copy(f"For best guesses where nothing passed: {as_invoked(again(idle[:1]))}")
+        to_copy(f"For best guesses where nothing passed: {as_invoked(again(idle[:1], '--dry-run'))}")
     _show_end(base, result, relations)
 
 

@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING
 import click
 
 from kbc.commands import options
-from kbc.commands.output import as_invoked, counted, named, next_step, print_json, say, say_reason
-from kbc.errors import KbcError, quoted
+from kbc.commands.output import as_invoked, named, next_step, print_json, say, say_reason
+from kbc.errors import KbcError
 from kbc.records import Proposal
+from kbc.wording import counted, quoted
 
 if TYPE_CHECKING:
     from kbc.knowledge_base import KnowledgeBase
 
 KEYS = {"y": "accepted", "n": "rejected", "s": "skipped", "b": "back", "q": "quit"}
+TRUSTED = 0.8  # a sample's lower bound, from which accepting in bulk is suggested
 MANY = 200  # proposals, too many to go through
 
 
@@ -32,9 +34,10 @@ def review(relations: tuple[str, ...], sample: int | None, as_json: bool) -> Non
         raise KbcError("`kbc review` reads keys from a terminal. In a script, use `kbc accept` and `kbc reject`.")
     base = options.knowledge_base()
     batch = base.proposals(*relations)
+    same = options.relation_words(relations)
     if len(batch) > MANY and not sample:
-        advice = "`kbc review --sample 30` measures them, and `kbc accept --min-confidence 0.98` takes the surest."
-        say(f"{len(batch):,} proposals, surest first. {as_invoked(advice)}", stderr=True)
+        advice = as_invoked(f"`kbc {quoted('review', *same)} --sample 30` measures their precision instead.")
+        say(f"{len(batch):,} proposals, surest first. {advice}", stderr=True)
     tally = _go_through(base, random.sample(batch, min(sample, len(batch))) if sample else batch)
     yes = tally["accepted"]
     no = tally["rejected"]
@@ -49,11 +52,9 @@ def review(relations: tuple[str, ...], sample: int | None, as_json: bool) -> Non
     say(f"\nAccepted {yes}, rejected {no} and skipped {skipped} of {total} in {options.place(base)}.")
     if precision:
         say("Measured precision of the batch: {share:.0%} (95% interval {low:.0%} to {high:.0%}).".format(**precision))
-    same = options.relation_words(relations)
-    if yes + no == len(batch):
-        next_step(f"kbc {quoted('propose', *same)}", "which learns from your answers")
-    else:
-        next_step(f"kbc {quoted('accept', *same)} --min-confidence 0.98", "to take the surest of the rest unchecked")
+    if precision and precision["low"] >= TRUSTED and not skipped and yes + no < len(batch):
+        return next_step(f"kbc {quoted('accept', *(same or ['--min-confidence', '0']))}", "to take the rest unchecked")
+    next_step(f"kbc {quoted('propose', *same)}", "which learns from your answers")
 
 
 def _go_through(base: "KnowledgeBase", queue: list[Proposal]) -> Counter[str]:

@@ -2,7 +2,7 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -24,13 +24,13 @@ from kbc.records import (
     Audit,
     Explanation,
     Prediction,
-    Proposal,
     Proposed,
     Question,
     RelationOutcome,
     Triple,
+    surest_first,
 )
-from kbc.settings import Settings
+from kbc.settings import Request, Settings
 from kbc.threads import in_threads
 
 R = TypeVar("R")
@@ -55,19 +55,18 @@ class Completer:
         self._on_parts(lambda *_: None, refit=refit)
         return how
 
-    def propose(
-        self, relations: Sequence[str], precision: float, min_confidence: float | None, standing: Sequence[Triple]
-    ) -> Proposed:
-        chosen = [self.facts.relation_id(name) for name in dict.fromkeys(relations)] or None
-        found = self._on_parts(lambda model, _: propose(model, chosen, precision, min_confidence, standing))
+    def propose(self, request: Request, standing: Sequence[Triple]) -> Proposed:
+        chosen = [self.facts.relation_id(name) for name in dict.fromkeys(request.relations)] or None
+        precision, least = request.precision, request.min_confidence
+        found = self._on_parts(lambda model, _: propose(model, chosen, precision, least, standing))
         outcomes = defaultdict(list)
         for outcome in (outcome for part in found for outcome in part.relations):
             outcomes[outcome.relation].append(outcome)
         passed = {name for name, own in outcomes.items() if any(outcome.proposed for outcome in own)}
         return Proposed(
-            _surest_first(proposal for part in found for proposal in part.proposals),
+            surest_first(proposal for part in found for proposal in part.proposals),
             [_summed(own) for own in outcomes.values()],
-            _surest_first(guess for part in found for guess in part.guesses if guess.relation not in passed)[:GUESSES],
+            surest_first(guess for part in found for guess in part.guesses if guess.relation not in passed)[:GUESSES],
             found[0].calibrated,
             _summed_alternatives([part.alternatives for part in found]),
         )
@@ -116,10 +115,6 @@ class Completer:
         return in_threads(
             "Working through the graph's parts", on_part, everyone if numbers is None else numbers, at_once
         )
-
-
-def _surest_first(proposals: Iterable[Proposal]) -> list[Proposal]:
-    return sorted(proposals, key=lambda proposal: (-proposal.confidence, proposal.triple))
 
 
 def _summed(outcomes: list[RelationOutcome]) -> RelationOutcome:

@@ -1,5 +1,6 @@
 """Questions with known answers, on which the ranker and the confidences are fitted."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,7 +62,9 @@ def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Pan
         asked = ask_about(masked, facts.triples[mask.hidden], mask, int(effort * CONTROLS / len(masks)), own_rng)
         return asked, masked.memories if mask is masks[-1] else {}
 
-    done = in_threads("Fitting 1/4: masked graphs", on_masked_graph, range(len(masks)))
+    step = "Fitting 1/4: masked graphs"
+    with progress.stage(step) if len(masks) == 1 else nullcontext():  # `in_threads` announces only several
+        done = in_threads(step, on_masked_graph, range(len(masks)))
     parts = [asked for asked, _ in done]
     panel = Panel(index, settings, done[-1][1] if done else None)
     with progress.stage("Fitting 2/4: the whole graph"):

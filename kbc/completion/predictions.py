@@ -10,7 +10,7 @@ from kbc.facts import Array, Facts
 from kbc.records import Answer, Prediction, Question
 from kbc.values import is_informative
 
-FEW = 3  # questions, up to which an unknown name is compared with all the known ones
+FEW = 100  # questions, up to which an unknown name is compared with all the known ones
 
 
 def predict(model: Model, questions: Sequence[Question], top: int) -> list[Prediction]:

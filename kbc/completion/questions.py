@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 
 from kbc.completion.model import Model
-from kbc.errors import KbcError, nearest, some
+from kbc.errors import KbcError
 from kbc.evidence.index import Index
 from kbc.facts import Array, Facts
 from kbc.records import Question
+from kbc.wording import some
 
 VETOED = 0.05
-MISSPELT = 0.85  # likeness to a known name
 
 
 def resolve(facts: Facts, questions: Sequence[Question]) -> list[Question]:
@@ -53,7 +55,8 @@ def meeting(model: Model, questions: Sequence[Question]) -> Model:
 
 def never_seen(name: str, known: Sequence[str]) -> str:
     """A note on a name that the graph lacks, which may be a misspelling of a `known` one."""
-    close = nearest(name, known, 1, MISSPELT)
+    slips = min(len(name) // 3, 1 + len(name) // 12)
+    close = process.extractOne(name, known, scorer=OSA.distance, processor=str.casefold, score_cutoff=slips)
     return "never seen: judged by its name alone" + (f"; the graph has {close[0]}" if close else "")
 
 

@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from dataclasses import asdict
 
 from kbc.cypher import nodes as cypher
-from kbc.errors import KbcError, quoted, some
+from kbc.errors import KbcError
 from kbc.graph.connection import Connection, Run
 from kbc.graph.nodes import Directory, adopted_labels
 from kbc.graph.runs import recorded, sole_writer
 from kbc.records import Adopted, Label
+from kbc.wording import quoted, some
 
 NAMES = ("name", "title", "label", "名称", "名字")
 SUGGESTED = 30  # labels in one command

@@ -33,8 +33,10 @@ class Connection:
 
     @classmethod
     def of_driver(cls, driver: neo4j.Driver, database: str | None) -> "Connection":
-        address = cls(driver, database, "your driver's address")._reached()
-        return cls(driver, database, f"{'bolt+s' if driver.encrypted else 'bolt'}://{address}")
+        routed = isinstance(driver, neo4j.Neo4jDriver)
+        address = driver.initial_addresses[0] if routed else driver.address  # type: ignore[attr-defined]
+        scheme = ("neo4j" if routed else "bolt") + ("+s" if driver.encrypted else "")
+        return cls(driver, database, f"{scheme}://{address}")
 
     @classmethod
     def to_private_server(cls, home: Path, database: str | None) -> "Connection":
@@ -64,16 +66,13 @@ class Connection:
             raise KbcError(f"NEO4J_URI={uri} is not a Neo4j address. Write it as bolt://HOST:7687.") from error
         connection = cls(driver, database or None, uri)
         try:
-            connection._reached()
+            # Managed transactions would go on retrying an unreachable server.
+            with connection.session() as session:
+                session.run("RETURN 1").consume()
         except KbcError:
             driver.close()
             raise
         return connection
-
-    def _reached(self) -> neo4j.Address:
-        """In no managed transaction, which would go on retrying an unreachable server."""
-        with self.session() as session:
-            return session.run("RETURN 1").consume().server.address
 
     @contextmanager
     def session(self, read_only: bool = False) -> Iterator[neo4j.Session]:
@@ -116,7 +115,8 @@ class Connection:
             return KbcError(f"Neo4j at {self.address} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.")
         if code.endswith("DatabaseNotFound"):
             return KbcError(
-                f"Neo4j at {self.address} has no database {self.database!r}. Correct or unset NEO4J_DATABASE."
+                f"Neo4j at {self.address} has no database {self.database!r}. "
+                "Correct or unset NEO4J_DATABASE, or the `database` argument."
             )
         if code.endswith("Statement.AccessMode"):
             return KbcError("`kbc query` only reads. To change the graph, run the statement in Neo4j Browser.")

@@ -6,9 +6,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from kbc.cypher import nodes as cypher
-from kbc.errors import KbcError, some
+from kbc.errors import KbcError
 from kbc.graph.connection import Run
 from kbc.records import Label
+from kbc.wording import some
 
 
 @dataclass

@@ -6,11 +6,13 @@ from functools import partial
 
 from kbc import progress
 from kbc.cypher import proposals as cypher
+from kbc.errors import KbcError
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory
 from kbc.graph.reading import read_facts
 from kbc.graph.runs import recorded, sole_writer
-from kbc.records import Decided, Proposal, Triple
+from kbc.records import Decided, Proposal, Triple, surest_first
+from kbc.wording import some
 
 BATCH = 10_000
 
@@ -44,6 +46,28 @@ def undecided(graph: Connection, relations: Sequence[str], least: float) -> list
         for relation in without:
             facts.relation_id(relation)
     return found
+
+
+def keys_of(graph: Connection, head: str, relation: str, tail: str) -> Triple:
+    """A text that is some node's key never counts as another's name. What fits no proposal comes back as given."""
+
+    def keys(run: Run) -> dict[str, str]:
+        directory = Directory(run)
+        ids = directory.ids_of({head, tail})
+        described = directory.described(ids.values())
+        return {text: described[id_][0] for text, id_ in ids.items()}
+
+    def fits(text: str, key: str, name: str) -> bool:
+        return key == key_of[text] if text in key_of else name == text
+
+    key_of = graph.reading(keys)
+    if head in key_of and tail in key_of:
+        return key_of[head], relation, key_of[tail]
+    proposed = read_proposals(graph, [relation])
+    fitting = [p.triple for p in proposed if fits(head, p.head, p.head_name) and fits(tail, p.tail, p.tail_name)]
+    if len(fitting) > 1:
+        raise KbcError(f"Several proposals fit these names. Give the keys of one: {some([*map(' '.join, fitting)])}.")
+    return fitting[0] if fitting else (head, relation, tail)
 
 
 def decide(graph: Connection, triples: Sequence[Triple], verdict: str) -> Decided:
@@ -83,7 +107,7 @@ def _records(directory: Directory, rows: list[Row]) -> list[Proposal]:
         for h, relation, t, confidence, threshold, reason, single in rows
         if h in nodes and t in nodes
     ]
-    return sorted(found, key=lambda p: (-p.confidence, p.relation, p.head, p.tail))
+    return surest_first(found)
 
 
 def _decidable(wanted: set[Triple], verdict: str, run: Run) -> dict[str, list[Proposal]]:

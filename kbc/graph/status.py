@@ -17,7 +17,7 @@ def read_status(graph: Connection, model_age: float | None) -> Status:
     proposed = {row[0]: row[1] for row in graph.read(proposals.COUNT_BY_RELATION)}
     relations = [
         RelationStatus(name, size, gaps, proposed.get(name, 0))
-        for name, size, gaps in zip(facts.relations, sizes.tolist(), _gaps(facts, rows).tolist(), strict=True)
+        for name, size, gaps in zip(facts.relations, sizes.tolist(), _gaps(facts).tolist(), strict=True)
     ]
     relations.sort(key=lambda relation: -relation.facts)
     undecided = sum(relation.proposals for relation in relations)
@@ -29,10 +29,10 @@ def read_status(graph: Connection, model_age: float | None) -> Status:
     return Status(graph.address, len(facts.keys), len(rows), undecided, relations, model_age, list(unadopted), step)
 
 
-def _gaps(facts: Facts, rows: Array) -> Array:
+def _gaps(facts: Facts) -> Array:
     """For each relation, the subjects without it that are labelled like one with it."""
     kinds = facts.kinds if facts.labels else np.zeros(len(facts.keys), int)
-    subjects, relations, _ = facts.distinct(rows * [1, 1, 0]).T
+    subjects, relations, _ = facts.distinct(np.concatenate([facts.triples, facts.bulk, facts.elsewhere]) * [1, 1, 0]).T
     holders = np.zeros((len(facts.relations), max(1, len(facts.labels))), int)
     np.add.at(holders, (relations, kinds[subjects]), 1)
     of_kind = np.bincount(kinds[np.unique(subjects)], minlength=holders.shape[1])
