@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import cached_property
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import neo4j
 
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from kbc.loaders.triples import Reading
 
 PathLike = str | os.PathLike[str]
+Decidable: TypeAlias = "Iterable[Triple | records.Proposal] | pandas.DataFrame"
 DEFAULTS = Settings()
 
 
@@ -155,7 +156,7 @@ class KnowledgeBase:
         return self._workbench.completer(settings, [relation for _, relation, _ in asked]).predict(asked, top)
 
     def explain(self, head: str, relation: str, tail: str, settings: Settings = DEFAULTS) -> records.Explanation:
-        return self._workbench.completer(settings, [relation]).explain((head, relation, tail))
+        return self._workbench.completer(settings, [relation]).explain((str(head), relation, str(tail)))
 
     def audit(self, top: int = 20, settings: Settings = DEFAULTS) -> records.Audit:
         return self._workbench.completer(settings).audit(top)
@@ -168,11 +169,11 @@ class KnowledgeBase:
         """Of the undecided proposal whose ends have these keys, or else these names."""
         return proposals.keys_of(self.graph, head, relation, tail)
 
-    def accept(self, triples: Iterable[Triple | records.Proposal], one_by_one: bool = False) -> records.Decided:
+    def accept(self, triples: Decidable, one_by_one: bool = False) -> records.Decided:
         """Only what a person has checked `one_by_one` becomes evidence for later proposals."""
         return proposals.decide(self.graph, _triples(triples), "review" if one_by_one else "bulk")
 
-    def reject(self, triples: Iterable[Triple | records.Proposal]) -> records.Decided:
+    def reject(self, triples: Decidable) -> records.Decided:
         return proposals.decide(self.graph, _triples(triples), "reject")
 
     def induce(
@@ -298,9 +299,11 @@ class KnowledgeBase:
         return records.Imported(added, len(as_read.triples) - added, source.skipped, source.notes, sample, run)
 
 
-def _triples(items: Iterable[Any]) -> list[Any]:
-    """Rows may be lists, as from JSON or a DataFrame's values."""
-    found = [item.triple if isinstance(item, records.Proposal) else item for item in items]
-    if any(not isinstance(item, Collection) or isinstance(item, str | Mapping) or len(item) != 3 for item in found):
+def _triples(items: Any) -> list[Any]:
+    """As text, from tuples or lists, from records such as proposals, or from a DataFrame of those."""
+    rows = items.itertuples(index=False) if hasattr(items, "itertuples") else items
+    rows = rows if isinstance(rows, Iterable) else [rows]
+    found = [(row.head, row.relation, row.tail) if hasattr(row, "relation") else row for row in rows]
+    if any(not isinstance(row, Collection) or isinstance(row, str | Mapping) or len(row) != 3 for row in found):
         raise KbcError("Give a list of (head, relation, tail), such as [('云南松', '门', '裸子植物门')].")
-    return list(map(tuple, found))
+    return [tuple(None if end is None else str(end) for end in row) for row in found]

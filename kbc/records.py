@@ -85,6 +85,7 @@ class Proposed:
     calibrated: bool  # False when the graph is too small to measure confidences on
     alternatives: list[Alternative]  # if relations were named
     run: str | None = None
+    replaced: int = 0  # undecided proposals of the same relations
 
 
 @dataclass(frozen=True)
@@ -158,6 +159,7 @@ class Decided:
     run: str | None
     decided: list[Triple]
     skipped: list[Triple]  # not proposed, a fact by now, or a second value for a single-valued slot
+    expected_wrong: float  # among the decided, by their confidences
 
 
 @dataclass(frozen=True)
@@ -217,5 +219,5 @@ class Status:
     proposals: int
     relations: list[RelationStatus]
     model_age_seconds: float | None
-    unadopted: list[str]  # labels of the user's, if kbc has no facts without them
+    unadopted: dict[str, str | None]  # if kbc has no facts without them: the user's labels, and their likely keys
     next: str

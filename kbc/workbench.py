@@ -55,21 +55,21 @@ class Workbench:
 
             fingerprint = fingerprints.of_request(facts, settings, asdict(request), standing)
             result = recalled(self._folder(), fingerprint, scored) if team.place() == team.ALONE else scored()
-            if dry_run or not team.leading():
+            if not team.leading():
                 return result
+        undecided = proposals.count_proposals(self._graph())
+        result = replace(result, replaced=sum(undecided[name] for name in set(relations) or undecided))
+        if dry_run:
+            return result
         recorded = asdict(settings) | asdict(request)
-        return replace(
-            result, run=proposals.replace_proposals(self._graph(), result.proposals, relations or None, recorded)
-        )
+        run = proposals.replace_proposals(self._graph(), result.proposals, relations or None, recorded)
+        return replace(result, run=run)
 
     def _folder(self) -> Path:
         return self._home / "models" / team.once(lambda: reading.database_id(self._graph()))[:16]
 
     def _facts(self, relations: Sequence[str]) -> Facts:
-        facts = team.once(lambda: reading.read_facts(self._graph()))
-        for relation in relations:
-            facts.relation_id(relation)  # a misspelling should not cost a fit
-        return facts
+        return team.once(lambda: reading.read_facts(self._graph(), relations))
 
     def _completer(self, facts: Facts, settings: Settings) -> "Completer":
         with progress.stage("Loading torch"):

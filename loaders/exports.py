@@ -1,4 +1,4 @@
-"""Rows to a file whose name gives the format, and the triples of such a file back."""
+"""Rows to a file whose name gives the format."""
 
 import csv
 import io
@@ -16,10 +16,11 @@ from kbc.facts import Facts
 from kbc.hierarchy import ROW_COLUMNS, Hierarchy
 from kbc.loaders.cells import protected
 from kbc.loaders.headers import ENDS
-from kbc.loaders.triples import Reading, key_for
-from kbc.records import Proposal, Triple
+from kbc.loaders.triples import key_for
+from kbc.records import Proposal
 
 SHEET_ROWS, SHEET_CELL = 1_048_575, 32_767  # Excel's limits
+COLUMN_WIDTH = 22
 
 Rows = Sequence[Mapping[str, object]]
 
@@ -82,7 +83,9 @@ def _write_workbook(file: IO[bytes], _: str, columns: Sequence[str], rows: Rows)
         )
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet = book.add_worksheet(EXPORTED)
-        sheet.write_row(0, 0, columns)
+        sheet.write_row(0, 0, columns, book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, len(columns) - 1, COLUMN_WIDTH)
         for i, row in enumerate(rows, 1):
             for j, value in enumerate(map(row.get, columns)):
                 (sheet.write_string if isinstance(value, str) else sheet.write)(i, j, value)
@@ -116,15 +119,3 @@ WRITERS = {
     ".ttl": _write_rdf,
     ".nt": _write_rdf,
 }
-
-
-def read_listed(path: Path, open_end: str | None = None) -> list[Triple]:
-    """The triples that a file lists, in order, all of them or an error: each is a decision or a question.
-
-    With `open_end`, that mark stands in for a missing head or tail.
-    """
-    reading = Reading(open_end=open_end)
-    triples = reading.triples(Path(path))
-    if reading.skipped:
-        raise KbcError(f"{reading.notes[-1]}. Complete or delete those rows.")
-    return triples

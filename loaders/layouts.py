@@ -15,6 +15,7 @@ from kbc.loaders.source import Part, Source
 from kbc.loaders.tables import SNIFFED_ROWS, Row, Table, delimited
 
 IGNORED = "_"
+SAMPLED_CELLS = 10
 _ADVICE = (
     "Add a header, or name the columns: --columns head,relation,tail for triples, "
     "or --columns head,科,目 for a wide table."
@@ -58,8 +59,8 @@ def _triples(table: Table, layout: Layout, rows: Iterator[Row]) -> Part:
     how = f"{table.kind}, " + (
         f"triples under {', '.join(titles[i] for i in layout.columns)}" if titles else "no header"
     )
-    if ignored := [title for i, title in enumerate(titles or ()) if title and i not in layout.columns]:
-        how += f", without {', '.join(ignored)}"
+    if ignored := {i: title for i, title in enumerate(titles or ()) if title and i not in layout.columns}:
+        how += f", without {', '.join(ignored.values())}"
     part = Part(table.place, how, table.unit)
     width = len(titles) if titles else last + 1
     exported = titles is not None and tuple(titles[:3]) == ENDS
@@ -67,6 +68,9 @@ def _triples(table: Table, layout: Layout, rows: Iterator[Row]) -> Part:
         if not (last < len(cells) <= width and cells[h] and cells[r] and cells[t]):
             part.skipped.append(line)
             continue
+        for i, title in ignored.items():
+            if len(seen := part.ignored.setdefault(title, set())) < SAMPLED_CELLS:
+                seen.add(cells[i] if i < len(cells) else "")
         statement = line, cells[h], cells[r], cells[t]
         if exported and statement != (
             bare := (line, unprotected(cells[h]), unprotected(cells[r], True), unprotected(cells[t]))

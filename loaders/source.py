@@ -36,3 +36,4 @@ class Part:
     exact: Statements = field(default_factory=Statements)
     skipped: list[int] = field(default_factory=list)
     names: dict[str, str] = field(default_factory=dict)
+    ignored: dict[str, set[str]] = field(default_factory=dict)  # a table's other columns, each with a few of its cells

@@ -37,7 +37,6 @@ class Reading:
     format: str | None = None
     columns: Sequence[str] = ()
     split_lists: bool = False
-    open_end: str | None = None  # stands in for a missing head or tail, in a file of questions
     names: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     skipped: int = 0
@@ -46,8 +45,10 @@ class Reading:
     _rows: list[Array] = field(default_factory=lambda: [no_triples()])
 
     def add_file(self, path: Path) -> Facts:
+        return self.add_parts(path, read_parts(Source(path, self.encoding, self.columns), self.format))
+
+    def add_parts(self, path: Path, parts: list[Part]) -> Facts:
         """Returns the file's facts in its order, with repeats."""
-        parts = read_parts(Source(path, self.encoding, self.columns, self.open_end), self.format)
         if not any(part.as_typed or part.exact or part.names for part in parts):
             raise KbcError(f"{path} has no rows with all of head, relation, tail. Check that it is the right file.")
         return self._facts(np.concatenate([self.add(part) for part in parts]))

@@ -11,6 +11,7 @@ from graphs import snapshot, write_proposals
 from modern_server import modern_server
 
 from kbc import KbcError, KnowledgeBase, Settings
+from kbc.completion.questions import resolve
 from kbc.graph.reading import read_facts
 
 QUICK = ["--epochs", 2]
@@ -63,7 +64,7 @@ def test_every_command_works_in_place_and_undo_leaves_no_trace(theirs, kbc, tmp_
     build_studio(theirs)
     before, indexed = snapshot(theirs), schema(theirs)
     assert "kbc adopt" in kbc("propose", fails=True)
-    assert "does not work on yet: City, Film, Person" in kbc("status")
+    assert "does not work on yet: Person, Film, City" in kbc("status")
     kbc(*shlex.split(kbc("status", "--json")["next"])[1:])
     status = kbc("status", "--json")
     assert (status["entities"], status["facts"]) == (192, 36 + 450 + 150 - len(HOMELESS))
@@ -118,8 +119,10 @@ def test_every_command_works_in_place_and_undo_leaves_no_trace(theirs, kbc, tmp_
 
 def test_an_edge_to_an_ignored_node_fills_its_slot(base):
     build_studio(base)
-    base.graph.write("MATCH (p:Person {id: 40}) CREATE (p)-[:LIVES_IN]->(:Village), (p)-[:OWNS]->(:Village)")
+    base.graph.write("MATCH (p:Person {id: 40}) CREATE (p)-[:LIVES_IN]->(v:Village {id: 1}), (p)-[:OWNS]->(v)")
     assert "--label Village" in base.adopt({"Person": "id", "City": "id", "Film": "id"}).more
+    with pytest.raises(KbcError, match="Add their labels"):
+        base.propose("OWNS")
     proposed = base.propose("LIVES_IN", min_confidence=0, settings=Settings(model="complex", epochs=1))
     assert {"40", "45"} & {proposal.head for proposal in proposed.proposals} == {"45"}
     gaps = {row.relation: row.gaps for row in base.status().relations}
@@ -167,3 +170,13 @@ def test_a_key_is_never_taken_for_another_entitys_name(base, kbc):
     base.import_triples([("苹果", "r", "x"), ("苹果(电影)", "r", "x"), ("y", "r", "x")], names={"苹果(电影)": "苹果"})
     write_proposals(base, [("苹果(电影)", "r", "y")])
     assert "not an undecided proposal" in kbc("accept", "苹果", "r", "y", fails=True)
+
+
+def test_a_node_goes_by_any_of_its_labels_and_a_label_without_a_key_is_left_out(base, kbc):
+    base.graph.write(
+        "CREATE (:Person:Boss {id: 7})-[:AT]->(firm:Firm {id: 7}), (:Person {id: 8})-[:AT]->(firm), (:Note), (:Note)"
+    )
+    assert base.status().next == "kbc adopt --label Person --label Boss --label Firm --key id"
+    assert base.adopt(dict.fromkeys(["Boss", "Person", "Firm"], "id")).nodes == {"Boss": 1, "Person": 2, "Firm": 1}
+    assert base.import_triples([("Person:7", "AT", "Firm:7")]).added == 0
+    assert resolve(read_facts(base.graph), [("Person:7", "AT", None)]) == [("Boss:7", "AT", None)]

@@ -46,8 +46,15 @@ def test_proposals_are_decided_as_records_or_as_a_frames_rows(base):
     base.import_triples(FACTS)
     write_proposals(base, [("银杏", "高", "30"), ("松科", "高", "30")])
     assert base.accept(base.proposals()[:1]).decided == [("银杏", "高", "30")]
-    rows = pandas.DataFrame(base.proposals())[["head", "relation", "tail"]].values
-    assert base.reject(rows).decided == [("松科", "高", "30")]
+    assert base.reject(pandas.DataFrame(base.proposals())).decided == [("松科", "高", "30")]
+    write_proposals(base, [("银杏科", "高", "30")])
+    assert base.accept([["银杏科", "高", 30]]).decided == [("银杏科", "高", "30")]
+
+
+def test_a_query_keeps_an_edges_properties(base):
+    base.graph.write("CREATE (:A {n: 1})-[:R {since: 2}]->(:A {n: 3})")
+    edge = {"type": "R", "properties": {"since": 2}}
+    assert base.query("MATCH p = ()-[r]->() RETURN [r] AS r, p") == [{"r": [edge], "p": [{"n": 1}, edge, {"n": 3}]}]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +65,7 @@ def test_proposals_are_decided_as_records_or_as_a_frames_rows(base):
         (lambda base: base.propose(["科"]), "argument of its own"),
         (lambda base: base.predict(("云南松", "科", None)), "list of"),
         (lambda base: base.accept(FACTS[0]), "list of"),
-        (lambda base: base.accept(pandas.DataFrame(FACTS, columns=["head", "relation", "tail"])), "list of"),
+        (lambda base: base.adopt("Person"), "with its key property"),
         (lambda base: base.import_files(files("kbc.examples")), "is a folder.*infobox.tsv"),
     ],
 )

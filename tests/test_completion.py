@@ -12,7 +12,7 @@ from kbc.completion.cache import fitted
 from kbc.completion.model import Model
 from kbc.completion.predictions import predict
 from kbc.completion.proposals import propose
-from kbc.completion.questions import resolve
+from kbc.completion.questions import resolve, strangers
 from kbc.completion.schema import Schema
 from kbc.completion.veto import find_veto
 from kbc.evidence.index import Index
@@ -183,8 +183,10 @@ def test_predict_answers_tails_heads_triples_and_strangers(sample_model):
         assert confidences == sorted(confidences, reverse=True)
 
 
-def test_a_misspelt_name_is_pointed_out(sample_model):
-    assert predict(sample_model, [("七星飘虫", "门", None)], 1)[0].note.endswith("the graph has 七星瓢虫")
+def test_a_misspelt_name_is_pointed_out_at_either_end(sample_model):
+    questions = [("七星飘虫", "门", None), ("七星瓢虫", "目", "鞘翅木"), ("七星瓢虫", "目", None)]
+    head, tail, known = strangers(sample_model.facts, questions)
+    assert (head.split()[-1], tail.split()[-1], known) == ("七星瓢虫", "鞘翅目", None)
 
 
 def test_a_name_that_two_entities_share_needs_a_key():

@@ -2,6 +2,7 @@ import sys
 
 import pexpect
 import pytest
+import xlsxwriter
 from graphs import rejections, snapshot, stored_facts, write_proposals
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -56,6 +57,30 @@ def test_an_edited_export_decides_the_rows_left_in_it(pending, kbc, tmp_path, na
     (tmp_path / name).write_bytes(b"".join((tmp_path / name).read_bytes().splitlines(keepends=True)[:-2]))
     kbc("accept", "--file", tmp_path / name)
     assert undecided(pending) == PROPOSED[2:]
+
+
+def test_the_undecided_are_listed(pending, kbc):
+    assert [row["head"] for row in kbc("proposals", "-r", "r", "--top", 2, "--json")] == ["b", "c"]
+    assert "4 of 4 undecided proposals" in kbc("proposals")
+
+
+@pytest.mark.parametrize(
+    ("title", "cells", "hidden", "refusal"),
+    [
+        ("note", ["looks fine", ""], False, None),
+        ("note", ["looks fine", ""], True, "hidden or filtered rows"),
+        ("mine", ["√", ""], False, "column mine"),
+        ("是否采纳", ["可以", "再看看"], False, "column 是否采纳"),
+    ],
+)
+def test_rows_that_are_hidden_or_marked_are_not_all_accepted(pending, kbc, tmp_path, title, cells, hidden, refusal):
+    with xlsxwriter.Workbook(tmp_path / "p.xlsx") as book:
+        sheet = book.add_worksheet()
+        for row, triple in enumerate([("head", "relation", "tail"), *PROPOSED[:2]]):
+            sheet.write_row(row, 0, [*triple, [title, *cells][row]])
+        sheet.set_row(2, options={"hidden": hidden})
+    assert (refusal or "Accepted 2") in kbc("accept", "--file", tmp_path / "p.xlsx", fails=bool(refusal))
+    assert undecided(pending) == (PROPOSED if refusal else PROPOSED[2:])
 
 
 def test_the_saved_queries_run_and_decide_as_the_commands_do(pending):

@@ -13,6 +13,7 @@ from kbc.facts import Facts
 from kbc.loaders import exports
 from kbc.loaders.cells import clean
 from kbc.loaders.headers import ENDS
+from kbc.loaders.listings import read_questions
 from kbc.loaders.triples import Reading
 from kbc.loaders.vectors import read_vectors, write_vectors
 
@@ -115,7 +116,7 @@ def test_formulas_stay_text_in_a_spreadsheet(tmp_path):
 
 
 def test_questions_may_leave_an_end_out(tsv):
-    questions = exports.read_listed(tsv([("松", "门"), ("", "门", "甲"), ("竹", "门", "_")]), open_end="_")
+    questions = read_questions(tsv([("松", "门"), ("", "门", "甲"), ("竹", "门", "_")]), open_end="_")
     assert questions == [("松", "门", "_"), ("_", "门", "甲"), ("竹", "门", "_")]
 
 

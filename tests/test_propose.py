@@ -1,6 +1,6 @@
 import shlex
 
-from graphs import SAMPLE, snapshot, stored_facts, taxonomy
+from graphs import SAMPLE, snapshot, stored_facts, taxonomy, write_proposals
 
 from kbc.commands import cli
 
@@ -70,8 +70,16 @@ def test_ten_facts_get_marked_guesses_and_a_command_that_writes_them(kbc, base, 
     shown = kbc("propose")
     assert "Uncalibrated" in shown
     assert base.proposals() == []
-    kbc(*shlex.split(next(line for line in shown.splitlines() if "anyway" in line).split(": kbc")[1]))
+    kbc(*shlex.split(next(line for line in shown.splitlines() if "anyway" in line).split(": kbc")[1], comments=True))
     assert {p.triple for p in base.proposals()} == {("天蛾", "门", "节肢动物门"), ("山雀", "门", "脊索动物门")}
+
+
+def test_a_dry_run_says_what_it_would_replace_and_gives_the_real_command(kbc, base, tsv):
+    kbc("import", tsv([("a", "r", "x"), ("b", "s", "x"), ("c", "s", "x")]))
+    write_proposals(base, [("b", "r", "x"), ("c", "r", "x"), ("a", "s", "x")])
+    shown = kbc("propose", "--dry-run", "-r", "r", *NTN)
+    assert "in place of 2 undecided ones" in shown
+    assert shown.endswith("Next: kbc propose -r r --model ntn\n")
 
 
 def test_a_graph_of_one_fact_is_no_error(kbc, base, tsv):

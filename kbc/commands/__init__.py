@@ -9,14 +9,15 @@ import click
 
 from kbc import progress, team
 from kbc.commands import asking, concepts, data, deciding, learning, proposing, review, server
-from kbc.commands.output import as_invoked, printable
+from kbc.commands.output import COMMAND_LINE, as_invoked, printable
 from kbc.commands.progress_display import progress_display
 from kbc.errors import KbcError
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Start": [proposing.demo, data.import_, data.adopt, data.status],
     "Complete": [proposing.propose, asking.predict, asking.explain, asking.audit],
-    "Decide": [server.browse, review.review, deciding.accept, deciding.reject, deciding.runs, deciding.undo],
+    "Decide": [server.browse, deciding.proposals, review.review, deciding.accept, deciding.reject],
+    "Take back": [deciding.runs, deciding.undo],
     "Concepts": [concepts.induce, concepts.concepts],
     "Models": [learning.train, learning.evaluate, learning.vectors],
     "Data and server": [data.query, data.export, server.server],
@@ -24,10 +25,14 @@ SECTIONS: dict[str, list[click.Command]] = {
 
 
 class _Commands(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[COMMAND_LINE] = list(args)
+        return super().parse_args(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{command.name:8}", command.get_short_help_str(66)) for command in commands])
+                formatter.write_dl([(f"{command.name:9}", command.get_short_help_str(65)) for command in commands])
 
     def invoke(self, ctx: click.Context) -> object:
         try:

@@ -21,18 +21,18 @@ OPEN = "_"
 @options.settings()
 @options.as_json
 def predict(question: tuple[str, ...], file: Path | None, top: int, settings: Settings, as_json: bool) -> None:
-    """Ask for tails, heads or one triple's confidence, about any name. _ marks the open end.
+    """Ask for tails, heads or a triple's confidence, about any name. _ marks the open end.
 
     \b
     Example: kbc predict 云南松 门
              kbc predict _ 目 鳞翅目
     """
     from kbc.loaders.cells import clean
-    from kbc.loaders.exports import read_listed
+    from kbc.loaders.listings import read_questions
 
     if len(question) not in ((0,) if file else (2, 3)):
         raise click.UsageError("Give HEAD RELATION [TAIL], or --file.")
-    rows = read_listed(file, open_end=OPEN) if file else [(*map(clean, question), OPEN)[:3]]
+    rows = read_questions(file, OPEN) if file else [(*map(clean, question), OPEN)[:3]]
     asked = [
         (None if head == OPEN else head, relation, None if tail == OPEN else tail) for head, relation, tail in rows
     ]
@@ -66,7 +66,7 @@ def explain(head: str, relation: str, tail: str, settings: Settings, as_json: bo
     if as_json:
         return print_json(result)
     stored = " It is a stored fact, judged here with itself hidden from the rules." if result.stored else ""
-    note = f" {head} was {result.note}." if result.note else ""
+    note = f" {result.note}." if result.note else ""
     say(f"{head} {relation} {tail}: confidence {result.confidence:.3f}.{stored}{note}\n", "bold")
     rows = [(e.witness, e.contribution, e.text or "") for e in result.evidence]
     table(["witness", "adds", "evidence"], [*rows, ("score", result.score, "")])

@@ -9,7 +9,7 @@ import click
 from rich.cells import cell_len
 
 from kbc.commands import options
-from kbc.commands.output import next_step, print_json, say, table, to_copy
+from kbc.commands.output import next_for_real, next_step, print_json, say, table, to_copy
 from kbc.hierarchy import Concept, Hierarchy
 from kbc.wording import counted, quoted
 
@@ -64,7 +64,7 @@ def induce(
     _show_tree(result.hierarchy, None, 20)
     if dry_run:
         say(f"Dry run: {result.concepts:,} concepts were not written.")
-        return next_step("kbc induce", "with the same options, but for --dry-run")
+        return next_for_real()
     counts = f"{counted(result.concepts, 'concept')} and {counted(result.attributes, 'attribute')}"
     say(f"Wrote {counts} to {options.place(base)} (run {result.run}).")
     next_step("kbc concepts")
@@ -98,7 +98,7 @@ def _show_concept(hierarchy: Hierarchy, concept: Concept, lines: int) -> None:
     members = [hierarchy.names.get(key, key) for key in concept.members]
     say("Members: " + ", ".join(members[:SHOWN_MEMBERS]) + (", ..." if len(members) > SHOWN_MEMBERS else "") + "\n")
     _show_tree(hierarchy, concept.key, lines)
-    names: dict[str | None, str] = {None: "", **{c.key: c.name for c in hierarchy.concepts}}
+    names: dict[str | None, str] = {None: "", **{c.key: _title(c) for c in hierarchy.concepts}}
     own, inherited = ([a for a in concept.attributes if bool(a.inherited_from) == kind] for kind in (False, True))
     rows = [
         (a.name, a.weight, a.role or "", names.get(a.range, a.range), names[a.inherited_from])
@@ -114,10 +114,8 @@ def _show_tree(hierarchy: Hierarchy, root: str | None, lines: int) -> None:
     for line in tree:
         to_copy(line)
     if tree:
-        say(
-            f"{len(tree):,} of {len(hierarchy.concepts):,} concepts, with (members, +concepts not shown below).\n",
-            "dim",
-        )
+        legend = "with (members, +concepts not shown below). Members are also inferred from the concepts below."
+        say(f"{len(tree):,} of {len(hierarchy.concepts):,} concepts, {legend}\n", "dim")
 
 
 def tree_lines(hierarchy: Hierarchy, root: str | None, lines: int) -> Iterator[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from kbc.commands import options
-from kbc.commands.output import SHOWN_RELATIONS, as_invoked, next_step, print_json, say, table, to_copy
+from kbc.commands.output import SHOWN_RELATIONS, as_invoked, next_for_real, next_step, print_json, say, table, to_copy
 from kbc.loaders.formats import FORMATS
 from kbc.wording import counted, quoted, some
 
@@ -57,7 +57,7 @@ def import_(
         f"{result.already_present:,} already present, {result.skipped:,} skipped."
     )
     if dry_run:
-        return next_step("kbc import FILE", "without --dry-run")
+        return next_for_real()
     next_step("kbc propose", f"or {as_invoked('kbc status')}, to choose a --relation")
 
 
@@ -96,7 +96,11 @@ def status(as_json: bool) -> None:
     if as_json:
         return print_json(result)
     if result.unadopted:
-        say(f"The graph in {options.place(base)} has labels that kbc does not work on yet: {some(result.unadopted)}.")
+        say(
+            f"The graph in {options.place(base)} has labels that kbc does not work on yet: {some([*result.unadopted])}."
+        )
+        if keyless := [label for label, key in result.unadopted.items() if not key]:
+            say(f"To adopt {some(keyless)}, first give each node a property that is unique.")
         say("Adopting them changes none of their nodes. Check the keys, and drop the labels that you do not need.")
         return next_step(result.next)
     sizes = f"{counted(result.entities, 'entity')}, {counted(result.facts, 'fact')}"
@@ -152,7 +156,7 @@ def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
     if as_json:
         return print_json({"file": file, "rows": rows})
     say(f"Wrote {rows:,} {'edges of the ontology' if what == 'ontology' else what} to {file}.")
-    if what == "proposals":
-        next_step(f"kbc accept --file {quoted(file)}", "after deleting the rows that you do not want")
+    if what == "proposals" and rows:
+        next_step(f"kbc accept --file {quoted(file)}", "after deleting unwanted rows")
     else:
         next_step("kbc status")

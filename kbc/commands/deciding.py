@@ -1,13 +1,16 @@
-"""Deciding and taking back: accept, reject, runs, undo."""
+"""Deciding and taking back: proposals, accept, reject, runs, undo."""
 
 from pathlib import Path
 
 import click
 
 from kbc.commands import options
-from kbc.commands.output import as_invoked, next_step, print_json, say, table
+from kbc.commands.output import as_invoked, next_step, print_json, proposal_table, say, table
 from kbc.errors import KbcError
-from kbc.wording import counted
+from kbc.records import Decided
+from kbc.wording import counted, quoted
+
+SHOWN_SKIPPED = 10
 
 
 def _decision(verb: str, help_text: str) -> click.Command:
@@ -26,7 +29,7 @@ def _decision(verb: str, help_text: str) -> click.Command:
         file: Path | None,
         as_json: bool,
     ) -> None:
-        from kbc.loaders.exports import read_listed
+        from kbc.loaders.listings import read_decisions
 
         filtered = bool(relations) or min_confidence is not None
         if len(triple) not in (0, 3) or bool(triple) + bool(file) + filtered != 1:
@@ -35,23 +38,49 @@ def _decision(verb: str, help_text: str) -> click.Command:
         if filtered:
             chosen = [proposal.triple for proposal in base.proposals(*relations, min_confidence=min_confidence or 0)]
         else:
-            chosen = read_listed(file) if file else [base.keys_of(*triple)]
+            chosen = read_decisions(file) if file else [base.keys_of(*triple)]
         result = base.accept(chosen, one_by_one=bool(triple)) if verb == "accept" else base.reject(chosen)
-        cause = "is not an undecided proposal" + (", or its slot is filled" if verb == "accept" else "")
         if triple and result.skipped:
-            raise KbcError(f"{' '.join(triple)} {cause}. `kbc export proposals.csv --what proposals` lists them.")
+            raise KbcError(f"{' '.join(triple)} is {_why_skipped(verb)}. `kbc proposals` lists them.")
         if as_json:
             return print_json(result)
-        what = " ".join(result.decided[0]) if triple else counted(len(result.decided), "proposal")
-        say(f"{verb.capitalize()}ed {what} in {options.place(base)}.")
-        if result.skipped:
-            say(f"Skipped {len(result.skipped):,}. For one, {' '.join(result.skipped[0])} {cause}.")
-        if result.run:
-            next_step("kbc propose", f"or {as_invoked('kbc undo')} {result.run} to take this back")
-        else:
-            next_step("kbc status")
+        _show_decided(verb, result, options.place(base))
 
     return command
+
+
+def _why_skipped(verb: str) -> str:
+    return "not an undecided proposal" + (", or its slot is filled" if verb == "accept" else "")
+
+
+def _show_decided(verb: str, result: Decided, place: str) -> None:
+    what = " ".join(result.decided[0]) if len(result.decided) == 1 else counted(len(result.decided), "proposal")
+    say(f"{verb.capitalize()}ed {what} in {place}.")
+    if verb == "accept" and (wrong := round(result.expected_wrong)) and len(result.decided) > 1:
+        say(f"By their confidences, about {wrong:,} of them may be wrong.")
+    if result.skipped:
+        say(f"Skipped {len(result.skipped):,}, each {_why_skipped(verb)}:")
+        table(["head", "relation", "tail"], result.skipped[:SHOWN_SKIPPED])
+        say(as_invoked("To add facts that you corrected, put them in a file for `kbc import`."))
+    next_step("kbc status", f"or {as_invoked('kbc undo')} {result.run}" if result.run else "")
+
+
+@click.command()
+@options.relations
+@click.option("--top", type=options.COUNT, metavar="K", default=20, show_default=True, help="How many to list.")
+@options.as_json
+def proposals(relations: tuple[str, ...], top: int, as_json: bool) -> None:
+    """List the undecided proposals, surest first.
+
+    Example: kbc proposals --relation 门 --top 50
+    """
+    found = options.knowledge_base().proposals(*relations)
+    if as_json:
+        return print_json(found[:top])
+    if found:
+        proposal_table(found[:top])
+    say(f"{len(found[:top]):,} of {counted(len(found), 'undecided proposal')}.")
+    next_step(f"kbc {quoted('review' if found else 'propose', *options.relation_words(relations))}")
 
 
 accept = _decision("accept", "Turn proposals into facts.\n\nExample: kbc accept --relation 门 --min-confidence 0.98")

@@ -13,8 +13,12 @@ from rich.table import Table
 from rich.text import Text
 
 from kbc.commands.options import on_demo
+from kbc.records import Proposal
+from kbc.wording import quoted
 
+COMMAND_LINE = "kbc.words"  # in the context's meta
 SHOWN_RELATIONS = 30
+LONGEST_KEY = 24  # that is shown beside a name
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
@@ -44,7 +48,14 @@ def say_reason(reason: str, stderr: bool = False) -> None:
 
 
 def next_step(command: str, purpose: str = "") -> None:
-    to_copy(f"Next: {as_invoked(command)}{f'  ({purpose})' if purpose else ''}", "bold")
+    """The purpose is a comment, so that the rest of the line can be pasted."""
+    to_copy(f"Next: {as_invoked(command)}{f'  # {purpose}' if purpose else ''}", "bold")
+
+
+def next_for_real() -> None:
+    """After a dry run."""
+    words = click.get_current_context().meta[COMMAND_LINE]
+    next_step(f"kbc {quoted(*(word for word in words if word not in ('--dry-run', '--demo')))}")
 
 
 def as_invoked(advice: str) -> str:
@@ -53,7 +64,7 @@ def as_invoked(advice: str) -> str:
 
 
 def named(name: str, key: str) -> str:
-    return name if name == key else f"{name} ({key})"
+    return name if name == key or len(key) > LONGEST_KEY else f"{name} ({key})"
 
 
 def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -66,6 +77,11 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         grid.add_row(*(Text(_formatted(cell)) for cell in row))
     Console().print(grid)
     say()
+
+
+def proposal_table(proposals: Iterable[Proposal]) -> None:
+    rows = ((named(p.head_name, p.head), p.relation, named(p.tail_name, p.tail), p.confidence) for p in proposals)
+    table(["head", "relation", "tail", "confidence"], rows)
 
 
 def _formatted(cell: object) -> str:

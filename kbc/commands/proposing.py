@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import click
@@ -10,10 +10,21 @@ import click
 from kbc import team
 from kbc.commands import options
 from kbc.commands.concepts import tree_lines
-from kbc.commands.output import SHOWN_RELATIONS, as_invoked, next_step, print_json, say, say_reason, table, to_copy
+from kbc.commands.output import (
+    SHOWN_RELATIONS,
+    as_invoked,
+    next_for_real,
+    next_step,
+    print_json,
+    proposal_table,
+    say,
+    say_reason,
+    table,
+    to_copy,
+)
 from kbc.records import Proposal, Proposed
 from kbc.settings import Settings
-from kbc.wording import counted, quoted
+from kbc.wording import counted, quoted, some
 
 if TYPE_CHECKING:
     from kbc.knowledge_base import KnowledgeBase
@@ -92,21 +103,29 @@ def _show(base: "KnowledgeBase", result: Proposed, relations: Sequence[str], set
         say("Uncalibrated: the graph is too small to measure confidences on.")
     guesses = result.guesses if relations or not result.proposals else []
     if guesses:
+        if result.calibrated and (unsure := [r.relation for r in outcomes if r.threshold is None]):
+            say(f"No threshold is sure enough to reach the target precision for {some(unsure)}.")
         say("Best guesses where nothing passed. They are not written:")
         _show_proposals(guesses)
     _show_alternatives(result)
+    anyway = _writing_guesses(result, settings) if guesses else None
+    if anyway and (result.proposals or result.run is None):
+        to_copy(f"To write the guesses anyway: {as_invoked(anyway)}")
+    elif not (guesses or relations) and (idle := [r.relation for r in outcomes if r.gaps and not r.proposed]):
+        to_copy(f"For more guesses: {as_invoked(_command(idle[:1], settings, '--dry-run'))}")
+    _show_end(base, result, relations, anyway)
 
-    def again(names: Sequence[str], *more: object) -> str:
-        return f"kbc propose {quoted(*options.relation_words(names), *options.settings_words(settings), *more)}"
 
-    if guesses:
-        least = math.floor(100 * guesses[-1].confidence) / 100
-        listed = [a.min_confidence for a in result.alternatives if 0 < a.min_confidence <= least]
-        command = again([guess.relation for guess in guesses], "--min-confidence", max(listed, default=least))
-        to_copy(f"To write them anyway: {as_invoked(command)}")
-    elif not relations and (idle := [r.relation for r in outcomes if r.gaps and not r.proposed]):
-        to_copy(f"For best guesses where nothing passed: {as_invoked(again(idle[:1], '--dry-run'))}")
-    _show_end(base, result, relations)
+def _command(relations: Iterable[str], settings: Settings, *more: object) -> str:
+    return f"kbc propose {quoted(*options.relation_words(relations), *options.settings_words(settings), *more)}"
+
+
+def _writing_guesses(result: Proposed, settings: Settings) -> str:
+    """With a confidence from the table of alternatives, where one is low enough."""
+    least = math.floor(100 * result.guesses[-1].confidence) / 100
+    listed = [a.min_confidence for a in result.alternatives if 0 < a.min_confidence <= least]
+    relations = (guess.relation for guess in result.guesses)
+    return _command(relations, settings, "--min-confidence", max(listed, default=least))
 
 
 def _varied(proposals: list[Proposal]) -> list[Proposal]:
@@ -120,9 +139,8 @@ def _varied(proposals: list[Proposal]) -> list[Proposal]:
 
 
 def _show_proposals(proposals: list[Proposal]) -> None:
-    rows = [(p.head_name, p.relation, p.tail_name, p.confidence) for p in proposals]
-    table(["head", "relation", "tail", "confidence"], rows)
-    say(f"Why {' '.join(rows[0][:3])}:")
+    proposal_table(proposals)
+    say(f"Why {proposals[0].head_name} {proposals[0].relation} {proposals[0].tail_name}:")
     say_reason(proposals[0].reason)
     say()
 
@@ -135,14 +153,15 @@ def _show_alternatives(result: Proposed) -> None:
         table(["--min-confidence", "proposed", "expected wrong"], rows)
 
 
-def _show_end(base: "KnowledgeBase", result: Proposed, relations: Sequence[str]) -> None:
+def _show_end(base: "KnowledgeBase", result: Proposed, relations: Sequence[str], anyway: str | None) -> None:
     count = counted(len(result.proposals), "proposal")
+    replaced = f", in place of {counted(result.replaced, 'undecided one')}" if result.replaced else ""
     if result.run is None:
-        say(f"Dry run: would write {count}.")
-        return next_step("kbc propose", "with the same options, but for --dry-run")
-    say(f"Wrote {count} to {options.place(base)} (run {result.run}).")
+        say(f"Dry run: would write {count}{replaced}.")
+        return next_for_real()
+    say(f"Wrote {count} to {options.place(base)} (run {result.run}){replaced}.")
     if not result.proposals:
-        return next_step("kbc status", "to see which relations have gaps")
+        return next_step(anyway, "writes them anyway") if anyway else next_step("kbc import FILE", "for more evidence")
     to_copy(f"Browser: {base.browse().partition('?')[0]}")
     browse = quoted("browse", *options.relation_words(relations))
     next_step(f"kbc {browse}", f"or {as_invoked('kbc review')}, to decide")

@@ -53,8 +53,10 @@ def review(relations: tuple[str, ...], sample: int | None, as_json: bool) -> Non
     if precision:
         say("Measured precision of the batch: {share:.0%} (95% interval {low:.0%} to {high:.0%}).".format(**precision))
     if precision and precision["low"] >= TRUSTED and not skipped and yes + no < len(batch):
-        return next_step(f"kbc {quoted('accept', *(same or ['--min-confidence', '0']))}", "to take the rest unchecked")
-    next_step(f"kbc {quoted('propose', *same)}", "which learns from your answers")
+        return next_step(f"kbc {quoted('accept', *(same or ['--min-confidence', '0']))}", "takes the rest")
+    if yes + no < len(batch):
+        return next_step("kbc export rest.xlsx --what proposals", "to decide in a spreadsheet")
+    next_step(f"kbc {quoted('propose', *same)}", "learns from your answers")
 
 
 def _go_through(base: "KnowledgeBase", queue: list[Proposal]) -> Counter[str]:

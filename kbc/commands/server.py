@@ -56,8 +56,11 @@ def server(action: str, as_json: bool) -> None:
     result = {"start": base.server.start, "stop": base.server.stop, "status": base.server.status}[action]()
     if as_json:
         return print_json(result)
-    state = f"running at {result.bolt}, with Browser at {result.browser}" if result.running else "not running"
-    say(f"The private Neo4j is {state}. Its store is {result.store}.")
+    if result.running:
+        say(f"The private Neo4j is running at {result.bolt}, with Browser at {result.browser}")
+    else:
+        say("The private Neo4j is stopped. Any command that needs it starts it again.")
+    to_copy(f"Its store is {result.store}")
     if not base.private:
         say("NEO4J_URI is set, so other commands use that server instead.")
-    next_step("kbc status")
+    next_step("kbc status" if result.running else "kbc server start")

@@ -17,7 +17,7 @@ from kbc.completion.model import Model
 from kbc.completion.parts import Parts
 from kbc.completion.predictions import predict
 from kbc.completion.proposals import GUESSES, propose
-from kbc.completion.questions import resolve
+from kbc.completion.questions import resolve, strangers
 from kbc.facts import Facts
 from kbc.records import (
     Alternative,
@@ -87,11 +87,13 @@ class Completer:
                 answers += merged[i].answers if i in merged else []
                 note = own.note if i not in merged or merged[i].note else None
                 merged[i] = replace(own, answers=sorted(answers, key=lambda a: -a.confidence)[:top], note=note)
-        return [merged[i] for i in range(len(questions))]
+        notes = strangers(self.facts, questions)
+        return [replace(merged[i], note=note or merged[i].note) for i, note in enumerate(notes)]
 
     def explain(self, triple: Triple) -> Explanation:
         head, relation, tail = map(str, resolve(self.facts, [triple])[0])
-        return self._on_parts(lambda model, _: explain(model, (head, relation, tail)), [self.parts.owner(head)])[0]
+        (found,) = self._on_parts(lambda model, _: explain(model, (head, relation, tail)), [self.parts.owner(head)])
+        return replace(found, note=strangers(self.facts, [(head, relation, tail)])[0])
 
     def audit(self, top: int) -> Audit:
         found = self._on_parts(lambda model, _: audit(model, top))

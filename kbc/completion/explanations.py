@@ -3,7 +3,7 @@
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.completion.questions import meeting, never_seen, objections
+from kbc.completion.questions import meeting, objections
 from kbc.completion.reasons import strongest
 from kbc.facts import Array
 from kbc.records import Answer, Evidence, Explanation, Triple
@@ -11,7 +11,6 @@ from kbc.records import Answer, Evidence, Explanation, Triple
 
 def explain(model: Model, triple: Triple) -> Explanation:
     """The triple holds keys. A stored fact is judged with itself hidden from the rules."""
-    note = None if triple[0] in model.facts.entity_ids else never_seen(triple[0], model.facts.names)
     model = blind = meeting(model, [triple])
     facts = model.facts
     row = facts.encode([triple])
@@ -42,7 +41,7 @@ def explain(model: Model, triple: Triple) -> Explanation:
     stored = bool(itself.any() or facts.among(row, facts.bulk).any())
     score = float(scored.scores[own])
     evidence = _evidence(blind, row, score)
-    return Explanation(*triple, stored, float(confidence[own]), score, evidence, against, rival, note)
+    return Explanation(*triple, stored, float(confidence[own]), score, evidence, against, rival)
 
 
 def _evidence(model: Model, row: Array, score: float) -> list[Evidence]:

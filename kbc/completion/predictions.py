@@ -5,17 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.completion.questions import meeting, never_seen, objections
+from kbc.completion.questions import meeting, objections
 from kbc.facts import Array, Facts
 from kbc.records import Answer, Prediction, Question
 from kbc.values import is_informative
 
-FEW = 100  # questions, up to which an unknown name is compared with all the known ones
-
 
 def predict(model: Model, questions: Sequence[Question], top: int) -> list[Prediction]:
     """The questions hold keys."""
-    notes = _strangers(model.facts, questions)
+    notes: dict[int, str] = {}
     model = meeting(model, questions)
     facts = model.facts
     question, edges, confidence = _answers(model, _rows(facts, questions), top)
@@ -39,12 +37,6 @@ def predict(model: Model, questions: Sequence[Question], top: int) -> list[Predi
         entity = edges[row, 2]
         answers[question[row]].append(Answer(facts.keys[entity], facts.names[entity], float(f"{confidence[row]:.4g}")))
     return [Prediction(*asked, answers[i], notes.get(i)) for i, asked in enumerate(questions)]
-
-
-def _strangers(facts: Facts, questions: Sequence[Question]) -> dict[int, str]:
-    subjects = (str(tail if head is None else head) for head, _, tail in questions)
-    known = facts.names if len(questions) <= FEW else []
-    return {i: never_seen(subject, known) for i, subject in enumerate(subjects) if subject not in facts.entity_ids}
 
 
 def _rows(facts: Facts, questions: Sequence[Question]) -> Array:

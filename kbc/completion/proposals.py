@@ -15,7 +15,8 @@ from kbc.records import Alternative, Proposal, Proposed, RelationOutcome, Triple
 
 GUESSES = 10
 SAMPLED_FOR_GUESSES = 1000
-ALTERNATIVES = (0.9, 0.8, 0.7, 0.5, 0.0)
+ALTERNATIVES = (0.9, 0.8, 0.7, 0.5, 0.3, 0.0)
+WORTH_A_LOOK = 0.1  # confidence from which additions to a named relation's lists are kept, as guesses
 
 
 @dataclass
@@ -42,19 +43,18 @@ def propose(
 
     passed, guesses, outcomes = [], [], []
     for relation, gaps in search.gaps.items():
-        for_gaps = [candidate for candidate in by_relation[relation] if candidate.empty_slot]
-        confidences = np.array([candidate.confidence for candidate in for_gaps])
+        confidences = np.array([candidate.confidence for candidate in by_relation[relation] if candidate.empty_slot])
         cut = None if relation in search.hopeless else thresholds.for_gaps(relation, confidences)
         own = _passing(by_relation[relation], cut, thresholds.for_lists(cut))
         passed += own
-        guesses += [] if own else for_gaps[:GUESSES]
+        guesses += [] if own else by_relation[relation][:GUESSES]
         outcomes.append(_outcome(model, relation, gaps, cut, own))
     return Proposed(
         proposals=_with_reasons(model, passed),
         relations=outcomes,
         guesses=[_proposal(model, guess) for guess in surest_first(guesses)[:GUESSES]],
         calibrated=model.calibrated,
-        alternatives=_alternatives(model, relations, candidates, thresholds.floor) if relations else [],
+        alternatives=_alternatives(model, relations, candidates) if relations else [],
     )
 
 
@@ -62,7 +62,8 @@ def _of_named(model: Model, thresholds: Thresholds, relations: Sequence[int]) ->
     search = _Search()
     for relation in progress.track("Scoring gaps", relations):
         search.gaps[relation] = gaps = Gaps.of(model, relation)
-        search.candidates += candidates_for(model, relation, np.union1d(gaps.empty, gaps.lists), thresholds.floor)
+        subjects = np.union1d(gaps.empty, gaps.lists)
+        search.candidates += candidates_for(model, relation, subjects, min(thresholds.floor, WORTH_A_LOOK))
     return search
 
 
@@ -104,11 +105,8 @@ def _outcome(model: Model, relation: int, gaps: Gaps, cut: float | None, passed:
     )
 
 
-def _alternatives(
-    model: Model, relations: Sequence[int], candidates: list[Candidate], floor: float
-) -> list[Alternative]:
-    """A many-valued relation's candidates are only known down to the floor."""
-    known_from = 0 if model.schema.single_valued[list(relations)].all() else floor
+def _alternatives(model: Model, relations: Sequence[int], candidates: list[Candidate]) -> list[Alternative]:
+    known_from = 0 if model.schema.single_valued[list(relations)].all() else WORTH_A_LOOK
     passing = {cut: [c for c in candidates if c.confidence >= cut] for cut in ALTERNATIVES if cut >= known_from}
     return [Alternative(cut, len(own), _expected_wrong(own)) for cut, own in passing.items()]
 

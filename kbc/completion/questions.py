@@ -15,7 +15,8 @@ from kbc.facts import Array, Facts
 from kbc.records import Question
 from kbc.wording import some
 
-VETOED = 0.05
+VETOED = 0.05  # what is left of a confidence where the relation does not seem to apply
+FEW = 100  # questions, up to which an unknown name is compared with all the known ones
 
 
 def resolve(facts: Facts, questions: Sequence[Question]) -> list[Question]:
@@ -40,8 +41,11 @@ def _going_by(facts: Facts, texts: set[str]) -> dict[str, list[str]]:
     found = defaultdict(list)
     for entity, key in enumerate(facts.keys if texts else ()):
         aliases = [facts.names[entity]]
-        for label in facts.labels[facts.kinds[entity]] if facts.labels else ():
-            aliases += f"{label}:{key}", key.removeprefix(f"{label}:")
+        if facts.labels:
+            labels = facts.labels[facts.kinds[entity]]
+            prefix, _, rest = key.partition(":")
+            value = rest if rest and prefix in labels else key
+            aliases += [value, *(f"{label}:{value}" for label in labels)]
         for text in texts.intersection(aliases):
             found[text].append(key)
     return found
@@ -53,11 +57,17 @@ def meeting(model: Model, questions: Sequence[Question]) -> Model:
     return model if facts is model.facts else model.through(model.panel.facing(Index(facts)))
 
 
-def never_seen(name: str, known: Sequence[str]) -> str:
-    """A note on a name that the graph lacks, which may be a misspelling of a `known` one."""
+def strangers(facts: Facts, questions: Sequence[Question]) -> list[str | None]:
+    """For each question, a note on a name that the graph lacks, which may be a misspelling."""
+    unknown = ([end for end in (head, tail) if end and end not in facts.entity_ids] for head, _, tail in questions)
+    known = facts.names if len(questions) <= FEW else []
+    return [_never_seen(ends[0], known) if ends else None for ends in unknown]
+
+
+def _never_seen(name: str, known: Sequence[str]) -> str:
     slips = min(len(name) // 3, 1 + len(name) // 12)
     close = process.extractOne(name, known, scorer=OSA.distance, processor=str.casefold, score_cutoff=slips)
-    return "never seen: judged by its name alone" + (f"; the graph has {close[0]}" if close else "")
+    return f"{name} was never seen: judged by its name alone" + (f"; the graph has {close[0]}" if close else "")
 
 
 class Objection(NamedTuple):

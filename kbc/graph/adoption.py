@@ -19,7 +19,7 @@ _ID = re.compile(r"(?i:key|ur[il]|code|编号|(.*_|uu)?id)|.*[a-z]I[dD]")
 
 
 def adopt(graph: Connection, keys: Mapping[str, str], names: Mapping[str, str]) -> Adopted:
-    if not keys or names.keys() - keys.keys():
+    if not (keys and isinstance(keys, Mapping)) or names.keys() - keys.keys():
         raise KbcError("Give each label to adopt with its key property, as in `kbc adopt --label Person --key id`.")
 
     def checked(run: Run) -> tuple[list[Label], dict[str, int]]:
@@ -28,7 +28,7 @@ def adopt(graph: Connection, keys: Mapping[str, str], names: Mapping[str, str]) 
         nodes = Directory(run, labels).everyone()
         counts = Counter[str]()
         for kind, count in Counter(nodes.kinds).items():
-            counts[nodes.found_by[kind].label] += count
+            counts.update(dict.fromkeys(nodes.labels[kind], count))
         return labels, {label.label: counts[label.label] for label in labels}
 
     labels, counts = graph.reading(checked)
@@ -38,23 +38,28 @@ def adopt(graph: Connection, keys: Mapping[str, str], names: Mapping[str, str]) 
     return Adopted(labels, counts, command_for(unadopted(graph)), run.id)
 
 
-def unadopted(graph: Connection) -> dict[str, str]:
-    """The labels that kbc does not work on yet, each with its likely key property."""
+def unadopted(graph: Connection) -> dict[str, str | None]:
+    """The labels that kbc does not work on yet, each with its likely key property, if it has one.
 
-    def find(run: Run) -> dict[str, str]:
+    The commonest come first, as a node takes its key from the first of its labels.
+    """
+
+    def sampled(run: Run) -> dict[str, list[dict[str, object]]]:
         known = {label.label for label in adopted_labels(run)}
-        found = dict[str, str]()
+        found: dict[str, list[dict[str, object]]] = {}
         for (label,) in run(cypher.LABELS):
             nodes = [] if label in known or len(found) >= SUGGESTED else _sample(run, label)
             if nodes and not (label == "Entity" and any(isinstance(node.get("key"), str) for node in nodes)):
-                found[label] = _likely_key(nodes)
+                found[label] = nodes
         return found
 
-    return graph.reading(find)
+    samples = sorted(graph.reading(sampled).items(), key=lambda pair: -len(pair[1]))
+    return {label: _likely_key(nodes) for label, nodes in samples}
 
 
-def command_for(keys: Mapping[str, str]) -> str | None:
-    """The command that would adopt these labels, if there are any."""
+def command_for(labels: Mapping[str, str | None]) -> str | None:
+    """The command that would adopt those with a key, if there are any."""
+    keys = {label: key for label, key in labels.items() if key}
     if len(set(keys.values())) == 1:
         words = [*(word for label in keys for word in ("--label", label)), "--key", *set(keys.values())]
     else:
@@ -78,9 +83,9 @@ def _sample(run: Run, label: str) -> list[dict[str, object]]:
     return [properties for (properties,) in run(cypher.sample(label))]
 
 
-def _likely_key(nodes: list[dict[str, object]]) -> str:
+def _likely_key(nodes: list[dict[str, object]]) -> str | None:
     def is_unique(name: str) -> bool:
         return len({node[name] for node in nodes if type(node.get(name)) in (str, int)}) == len(nodes)
 
     unique = filter(is_unique, sorted(nodes[0]))
-    return min(unique, key=lambda name: (not _ID.fullmatch(name), name.lower() not in NAMES), default="PROPERTY")
+    return min(unique, key=lambda name: (not _ID.fullmatch(name), name.lower() not in NAMES), default=None)

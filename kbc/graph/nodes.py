@@ -51,10 +51,12 @@ class Directory:
             return dict(zip(*self.run(cypher.ENTITY_IDS, keys=list(keys))[0], strict=True))
         prefixes = [f"{label.label}:" for label in self.labels]
         found = self._with_values({*keys, *(key.removeprefix(prefix) for key in keys for prefix in prefixes)})
-        ids = {found.qualified(row): id_ for row, id_ in enumerate(found.ids)}
+        rows = zip(found.values, found.kinds, found.ids, strict=True)
+        ids = {f"{label}:{value}": id_ for value, kind, id_ in rows for label in found.labels[kind]}
+        ids |= {found.qualified(row): id_ for row, id_ in enumerate(found.ids)}
         ids |= zip(found.keys, found.ids, strict=True)
         for value in set(found.values).intersection(keys).difference(ids):
-            options = [key for key, own in zip(found.keys, found.values, strict=True) if own == value]
+            options = sorted(key for key, own in zip(found.keys, found.values, strict=True) if own == value)
             raise KbcError(f"Nodes of several labels have the key {value}. Write {' or '.join(options)}.")
         return {key: ids[key] for key in keys if key in ids}
 

@@ -1,7 +1,7 @@
 """Proposals in the graph, and decisions on them."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from kbc import progress
@@ -38,13 +38,16 @@ def read_proposals(
     return graph.reading(lambda run: _records(Directory(run), run(cypher.READ, **chosen)))
 
 
+def count_proposals(graph: Connection) -> Counter[str]:
+    """By relation."""
+    return Counter({row[0]: row[1] for row in graph.read(cypher.COUNT_BY_RELATION)})
+
+
 def undecided(graph: Connection, relations: Sequence[str], least: float) -> list[Proposal]:
     """As `read_proposals`, but a misspelt relation is an error."""
     found = read_proposals(graph, relations or None, least)
     if without := set(relations) - {proposal.relation for proposal in found}:
-        facts = read_facts(graph, may_be_empty=True)
-        for relation in without:
-            facts.relation_id(relation)
+        read_facts(graph, sorted(without), may_be_empty=True)
     return found
 
 
@@ -72,21 +75,25 @@ def keys_of(graph: Connection, head: str, relation: str, tail: str) -> Triple:
 
 def decide(graph: Connection, triples: Sequence[Triple], verdict: str) -> Decided:
     """The verdict is "reject", or the way of accepting: "review" or "bulk". Deciding nothing is no run."""
-    done: list[Triple] = []
-    run_id = None
     with sole_writer(graph):
-        if by_relation := graph.reading(partial(_decidable, set(triples), verdict)):
-            with recorded(graph, "reject" if verdict == "reject" else "accept", {"how": verdict}) as run:
-                for relation, own in by_relation.items():
-                    statement = cypher.REJECT if verdict == "reject" else cypher.accept(relation)
-                    for start in range(0, len(own), BATCH):
-                        batch = own[start : start + BATCH]
-                        changed = graph.writing(partial(_apply, statement, batch, run=run.id, how=verdict))
-                        done += [batch[position].triple for (position,) in changed]
-                run_id = run.id
-                run.summary = " ".join(done[0]) if len(done) == 1 else f"{len(done):,} proposals"
-    decided = set(done)
-    return Decided(run_id, done, [triple for triple in triples if triple not in decided])
+        by_relation = graph.reading(partial(_decidable, set(triples), verdict))
+        if not by_relation:
+            return Decided(None, [], list(triples), 0)
+        with recorded(graph, "reject" if verdict == "reject" else "accept", {"how": verdict}) as run:
+            done = [proposal for own in by_relation.values() for proposal in _decided(graph, own, verdict, run.id)]
+            run.summary = " ".join(done[0].triple) if len(done) == 1 else f"{len(done):,} proposals"
+    decided = dict.fromkeys(proposal.triple for proposal in done)
+    skipped = [triple for triple in triples if triple not in decided]
+    return Decided(run.id, list(decided), skipped, round(sum(1 - proposal.confidence for proposal in done), 1))
+
+
+def _decided(graph: Connection, proposals: list[Proposal], verdict: str, run_id: str) -> Iterator[Proposal]:
+    """Of one relation."""
+    statement = cypher.REJECT if verdict == "reject" else cypher.accept(proposals[0].relation)
+    for start in range(0, len(proposals), BATCH):
+        batch = proposals[start : start + BATCH]
+        for (position,) in graph.writing(partial(_apply, statement, batch, run=run_id, how=verdict)):
+            yield batch[position]
 
 
 def _apply(statement: str, proposals: Sequence[Proposal], run: Run, /, **parameters: object) -> list[Row]:

@@ -1,10 +1,13 @@
 """Read the graph: as `Facts`, or through a user's query."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from neo4j.graph import Node, Path, Relationship
 
 from kbc import progress
 from kbc.cypher import facts as cypher
@@ -19,12 +22,17 @@ from kbc.graph.nodes import Directory, Nodes
 HEADS = 100_000  # whose edges are read at once, which bounds the server's memory
 
 
-def read_facts(graph: Connection, may_be_empty: bool = False) -> Facts:
+def read_facts(graph: Connection, needed: Sequence[str] = (), may_be_empty: bool = False) -> Facts:
+    """`needed` relations are checked now, as a misspelling should not cost a fit."""
     facts = graph.reading(_read)
     if not (len(facts.triples) or may_be_empty):
         command = adoption.command_for(adoption.unadopted(graph))
         advice = f"To work on the nodes that it has, run `{command}`." if command else "Run `kbc import FILE`."
         raise KbcError(f"The graph at {graph.address} has no facts yet. {advice}")
+    for relation in needed:
+        if relation not in facts.relation_ids and [relation] in graph.read(cypher.RELATION_TYPES):
+            raise KbcError(f"No {relation} fact joins two nodes that kbc works on. Add their labels with `kbc adopt`.")
+        facts.relation_id(relation)
     return facts
 
 
@@ -37,9 +45,24 @@ def run_read_only(graph: Connection, query: str) -> list[dict[str, Any]]:
     with graph.session(read_only=True) as session:
         transaction = session.begin_transaction()
         try:
-            return transaction.run(query).data()
+            return [_plain(dict(record)) for record in transaction.run(query)]
         finally:
             transaction.close()
+
+
+def _plain(value: Any) -> Any:
+    """The driver's own `data()` drops an edge's properties."""
+    match value:
+        case Relationship():
+            return {"type": value.type, "properties": dict(value)}
+        case Path():
+            steps = zip(value.relationships, value.nodes[1:], strict=True)
+            return _plain([value.start_node, *chain.from_iterable(steps)])
+        case Node() | dict():
+            return {key: _plain(inner) for key, inner in value.items()}
+        case list():
+            return list(map(_plain, value))
+    return value
 
 
 def _read(run: Run) -> Facts:

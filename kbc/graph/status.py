@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from kbc.cypher import proposals
 from kbc.facts import Array, Facts
 from kbc.graph import adoption
 from kbc.graph.connection import Connection
+from kbc.graph.proposals import count_proposals
 from kbc.graph.reading import read_facts
 from kbc.records import RelationStatus, Status
 
@@ -14,9 +14,9 @@ def read_status(graph: Connection, model_age: float | None) -> Status:
     facts = read_facts(graph, may_be_empty=True)
     rows = np.concatenate([facts.triples, facts.bulk])
     sizes = np.bincount(rows[:, 1], minlength=len(facts.relations))
-    proposed = {row[0]: row[1] for row in graph.read(proposals.COUNT_BY_RELATION)}
+    proposed = count_proposals(graph)
     relations = [
-        RelationStatus(name, size, gaps, proposed.get(name, 0))
+        RelationStatus(name, size, gaps, proposed[name])
         for name, size, gaps in zip(facts.relations, sizes.tolist(), _gaps(facts).tolist(), strict=True)
     ]
     relations.sort(key=lambda relation: -relation.facts)
@@ -25,8 +25,8 @@ def read_status(graph: Connection, model_age: float | None) -> Status:
     if len(rows):
         step = "kbc review" if undecided else "kbc propose"
     else:
-        step = adoption.command_for(unadopted) or "kbc import FILE"
-    return Status(graph.address, len(facts.keys), len(rows), undecided, relations, model_age, list(unadopted), step)
+        step = adoption.command_for(unadopted) or ("kbc adopt --help" if unadopted else "kbc import FILE")
+    return Status(graph.address, len(facts.keys), len(rows), undecided, relations, model_age, unadopted, step)
 
 
 def _gaps(facts: Facts) -> Array:
