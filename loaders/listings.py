@@ -3,14 +3,16 @@
 import io
 import re
 import zipfile
+from dataclasses import fields
 from pathlib import Path
 
 from kbc.errors import KbcError
 from kbc.loaders.formats import read_parts
 from kbc.loaders.source import Part, Source
 from kbc.loaders.triples import Reading
-from kbc.records import Triple
+from kbc.records import Proposal, Triple
 
+_OWN_COLUMNS = {field.name for field in fields(Proposal)}
 _VERDICT_TITLE = re.compile(r"accept|reject|approv|decision|verdict|keep|correct|采纳|接受|通过|是否|对错|保留|正确")
 _MARKS = "y yes n no x ok true false 1 0 keep drop accept reject ✓ ✔ √ × ✗ ✘ 是 否 对 错 要 不要 接受 拒绝 通过"
 # In Excel's and OpenDocument's XML. The workbook reader does not tell which rows are hidden.
@@ -32,7 +34,7 @@ def read_decisions(path: Path) -> list[Triple]:
         raise KbcError(f"{path} has hidden or filtered rows. {advice}")
     for title, cells in (column for part in parts for column in part.ignored.items()):
         marks = {cell.casefold() for cell in cells} <= {"", *_MARKS.split()}
-        if len(cells) > 1 and title != "single_valued" and (marks or _VERDICT_TITLE.search(title.casefold())):
+        if len(cells) > 1 and title not in _OWN_COLUMNS and (marks or _VERDICT_TITLE.search(title.casefold())):
             raise KbcError(f"{path} seems to mark its rows in the column {title}. {advice} Then delete that column.")
     return _listed(source, parts)
 

@@ -68,6 +68,7 @@ def test_the_undecided_are_listed(pending, kbc):
     ("title", "cells", "hidden", "refusal"),
     [
         ("note", ["looks fine", ""], False, None),
+        ("tail_name", ["yes", "no"], False, None),
         ("note", ["looks fine", ""], True, "hidden or filtered rows"),
         ("mine", ["√", ""], False, "column mine"),
         ("是否采纳", ["可以", "再看看"], False, "column 是否采纳"),

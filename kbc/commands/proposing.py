@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 SHOWN_PROPOSALS = 8
 SHOWN_CONCEPTS = 8
+LEAST_FOR_LISTS = 0.1  # a lower confidence would add dozens of values to every list
 
 
 @click.command(cls=options.Fitting, short_help="Try kbc on a sample, in a store of its own.")
@@ -123,6 +124,8 @@ def _command(relations: Iterable[str], settings: Settings, *more: object) -> str
 def _writing_guesses(result: Proposed, settings: Settings) -> str:
     """With a confidence from the table of alternatives, where one is low enough."""
     least = math.floor(100 * result.guesses[-1].confidence) / 100
+    if not all(guess.single_valued for guess in result.guesses):
+        least = max(least, LEAST_FOR_LISTS)
     listed = [a.min_confidence for a in result.alternatives if 0 < a.min_confidence <= least]
     relations = (guess.relation for guess in result.guesses)
     return _command(relations, settings, "--min-confidence", max(listed, default=least))

@@ -1,5 +1,6 @@
 """All witnesses of one model, asked together."""
 
+import pkgutil
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
@@ -11,11 +12,6 @@ from kbc.evidence.embeddings import EmbeddingWitness
 from kbc.evidence.hearing import Answers, Hearing
 from kbc.evidence.index import Index
 from kbc.evidence.kernels import Adjacency, kernel, span
-from kbc.evidence.name_overlap import NameOverlap
-from kbc.evidence.neighbours import Neighbours
-from kbc.evidence.paths import PathRules
-from kbc.evidence.structure import Structure
-from kbc.evidence.trait_rules import NameRules, ValueRules
 from kbc.evidence.witness import Memory, Witness
 from kbc.facts import Array, split_by_relation
 from kbc.settings import Settings
@@ -23,16 +19,18 @@ from kbc.threads import in_threads
 
 A = TypeVar("A", bound=Answers)
 
-ENSEMBLE: list[type[Witness]] = [
-    EmbeddingWitness,
-    ComplExWitness,
-    PathRules,
-    ValueRules,
-    NameRules,
-    NameOverlap,
-    Neighbours,
-    Structure,
-]
+# Each is a module of this package and its class, so that a new witness takes one line.
+_WITNESSES = (
+    "embeddings:EmbeddingWitness",
+    "complex_vectors:ComplExWitness",
+    "paths:PathRules",
+    "trait_rules:ValueRules",
+    "trait_rules:NameRules",
+    "name_overlap:NameOverlap",
+    "neighbours:Neighbours",
+    "structure:Structure",
+)
+ENSEMBLE: list[type[Witness]] = [pkgutil.resolve_name(f"kbc.evidence.{name}") for name in _WITNESSES]
 BATCH = 768
 LIMIT = 6e4  # of a feature, which half precision can hold
 
