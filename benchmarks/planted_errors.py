@@ -1,4 +1,7 @@
-"""How many of 100 wrong 目 or 科 values among 8,000 species are in audit's first 100: planted_errors.py FOLDER"""
+"""How many of 100 wrong 目 or 科 values among 8,000 species are in audit's first 100.
+
+planted_errors.py FOLDER [SEED]
+"""
 
 import random
 import sys
@@ -12,8 +15,8 @@ from kbc.completion.model import Model
 from kbc.facts import Facts
 
 
-def main(folder):
-    train, rng = split_of(folder).train, random.Random(0)
+def main(folder, seed=0):
+    train, rng = split_of(folder).train, random.Random(int(seed))
     triples = train.decode(train.triples)
     species = set(rng.sample(sorted({head for head, _, _ in triples}), 8000))
     triples = [fact for fact in triples if fact[0] in species]

@@ -11,6 +11,7 @@ from kbc.threads import in_threads
 
 FOLDS = 5
 LIKELY = 0.5  # the better value's confidence, at least
+BENEFIT_OF_DOUBT = 0.1
 
 
 def audit(model: Model, top: int) -> Audit:
@@ -44,12 +45,12 @@ def _suspects(whole: Model, blind: Model, triples: Array, top: int) -> list[Susp
     confidence = blind.confidence(scored, real_gaps=False)
     own = scored.candidates == usual[scored.question, 2]
     rival = ~own & ~spellings.is_variant(scored) & (scored.candidates != scored.subjects[scored.question])
-    # A value that no other subject has is "none of these", which is what the rivals leave over.
-    unique = np.array([not len(index.answers(value, index.inverse(relation))) for _, relation, value in usual.tolist()])
-    belief = np.where(unique, np.maximum(confidence[own], 1 - scored.total(confidence * rival)), confidence[own])
-    belief = belief[scored.question]
-
     best = rival & (scored.places(np.where(rival, scored.scores, -np.inf)) == 0)
+    # Being stored is evidence too, so a value gets some of the doubt about its best rival. One that no other subject
+    # has is "none of these", and gets it all.
+    unique = np.array([not len(index.answers(value, index.inverse(relation))) for _, relation, value in usual.tolist()])
+    doubt = (1 - scored.total(confidence * best)) * np.where(unique, 1, BENEFIT_OF_DOUBT)
+    belief = np.maximum(confidence[own], doubt)[scored.question]
     rows = np.flatnonzero(best & (confidence >= LIKELY) & (confidence > belief))
     rows = rows[np.argsort(belief[rows], kind="stable")][:top]
     return [_suspect(whole, triples[scored.question[row]], belief[row], int(scored.candidates[row])) for row in rows]
