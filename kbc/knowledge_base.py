@@ -283,8 +283,7 @@ class KnowledgeBase:
     def browser_files(self, favourites: PathLike | None = None, overwrite: bool = False) -> tuple[Path, Path | None]:
         """To drop on Browser's window: the saved queries, and the style unless logging in applies it."""
         queries = storage.check_new(Path(favourites), overwrite) if favourites else self.home / "kbc-queries.zip"
-        style = self.home / "kbc-style.grass"
-        return browser.write_favourites(self.graph, queries), browser.write_style(self.graph, self.private, style)
+        return browser.write_files(self.graph, self.private, queries, self.home / "kbc-style.grass")
 
     def _import(self, source: "Reading", files: list[str], dry_run: bool) -> records.Imported:
         as_read = source.facts()

@@ -53,6 +53,10 @@ class Proposal:
         return self.head, self.relation, self.tail
 
 
+def expected_wrong(confidences: Iterable[float]) -> float:
+    return round(sum(1 - confidence for confidence in confidences), 1)
+
+
 def surest_first(proposals: Iterable[Proposal]) -> list[Proposal]:
     return sorted(proposals, key=lambda proposal: (-proposal.confidence, proposal.triple))
 

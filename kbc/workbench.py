@@ -6,6 +6,7 @@ In a team, only the leader talks to Neo4j.
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,11 +29,13 @@ class Workbench:
 
     def completer(self, settings: Settings, relations: Sequence[str] = ()) -> "Completer":
         """For the graph as it is now, which must have these relations."""
-        return self._completer(self._facts(relations), settings)
+        return self._completer(*self._read(relations), settings)
 
     def model_age(self) -> float | None:
         """Of the newest, in seconds."""
-        return min((time.time() - file.stat().st_mtime for file in self._folder().glob("*.npz")), default=None)
+        return min(
+            (time.time() - file.stat().st_mtime for file in self._folder(self._database_id).glob("*.npz")), default=None
+        )
 
     def train(self, settings: Settings, refit: bool) -> Trained:
         started = time.perf_counter()
@@ -46,15 +49,15 @@ class Workbench:
     def propose(self, request: Request, settings: Settings, dry_run: bool) -> Proposed:
         relations = request.relations
         with team.joined():
-            facts = self._facts(relations)
+            facts, folder = self._read(relations)
             others = team.once(lambda: proposals.read_proposals(self._graph(), excluded=relations) if relations else [])
             standing = [proposal.triple for proposal in others]
 
             def scored() -> Proposed:
-                return self._completer(facts, settings).propose(request, standing)
+                return self._completer(facts, folder, settings).propose(request, standing)
 
             fingerprint = fingerprints.of_request(facts, settings, asdict(request), standing)
-            result = recalled(self._folder(), fingerprint, scored) if team.place() == team.ALONE else scored()
+            result = recalled(folder, fingerprint, scored) if team.place() == team.ALONE else scored()
             if not team.leading():
                 return result
         undecided = proposals.count_proposals(self._graph())
@@ -65,18 +68,23 @@ class Workbench:
         run = proposals.replace_proposals(self._graph(), result.proposals, relations or None, recorded)
         return replace(result, run=run)
 
-    def _folder(self) -> Path:
-        return self._home / "models" / team.once(lambda: reading.database_id(self._graph()))[:16]
+    @cached_property
+    def _database_id(self) -> str:
+        return reading.database_id(self._graph())
 
-    def _facts(self, relations: Sequence[str]) -> Facts:
-        return team.once(lambda: reading.read_facts(self._graph(), relations))
+    def _folder(self, database_id: str) -> Path:
+        return self._home / "models" / database_id[:16]
 
-    def _completer(self, facts: Facts, settings: Settings) -> "Completer":
+    def _read(self, relations: Sequence[str]) -> tuple[Facts, Path]:
+        """The facts, and the folder of their models."""
+        facts, database_id = team.once(lambda: (reading.read_facts(self._graph(), relations), self._database_id))
+        return facts, self._folder(database_id)
+
+    def _completer(self, facts: Facts, folder: Path, settings: Settings) -> "Completer":
         with progress.stage("Loading torch"):
             from kbc.completion.completer import Completer
 
         key = fingerprints.of_settings(settings), settings.device
-        folder = self._folder()  # the whole team asks, whatever each has kept
         if not (self._kept and self._kept[0] == key and self._kept[1].facts.same_as(facts)):
             self._kept = key, Completer(facts, settings, folder)
         return self._kept[1]

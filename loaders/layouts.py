@@ -62,14 +62,15 @@ def _triples(table: Table, layout: Layout, rows: Iterator[Row]) -> Part:
     if ignored := {i: title for i, title in enumerate(titles or ()) if title and i not in layout.columns}:
         how += f", without {', '.join(ignored.values())}"
     part = Part(table.place, how, table.unit)
+    samples = [(i, part.ignored.setdefault(title, set())) for i, title in ignored.items()]
     width = len(titles) if titles else last + 1
     exported = titles is not None and tuple(titles[:3]) == ENDS
     for line, cells in rows:
         if not (last < len(cells) <= width and cells[h] and cells[r] and cells[t]):
             part.skipped.append(line)
             continue
-        for i, title in ignored.items():
-            if len(seen := part.ignored.setdefault(title, set())) < SAMPLED_CELLS:
+        for i, seen in samples:
+            if len(seen) < SAMPLED_CELLS:
                 seen.add(cells[i] if i < len(cells) else "")
         statement = line, cells[h], cells[r], cells[t]
         if exported and statement != (

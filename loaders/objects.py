@@ -130,7 +130,7 @@ def _triple_keys(keys: tuple[str, ...], columns: tuple[str, ...]) -> Sequence[st
 def _entities(record: dict[str, Any], columns: Sequence[str]) -> list[tuple[str, Any]]:
     """An object that has its own name, or one whose keys are the names."""
     keys = list(record)
-    subject = headers.subject_column(list(record))
+    subject = headers.subject_column(keys)
     key = columns[0] if len(columns) == 1 else None if subject is None else keys[subject]
     if isinstance(name := record.get(key or ""), str | int) and clean(str(name)):
         # A triple that lacks one end is no entity with an attribute called "relation".

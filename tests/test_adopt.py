@@ -125,8 +125,8 @@ def test_an_edge_to_an_ignored_node_fills_its_slot(base):
         base.propose("OWNS")
     proposed = base.propose("LIVES_IN", min_confidence=0, settings=Settings(model="complex", epochs=1))
     assert {"40", "45"} & {proposal.head for proposal in proposed.proposals} == {"45"}
-    gaps = {row.relation: row.gaps for row in base.status().relations}
-    assert gaps == {"ACTED_IN": 0, "LIVES_IN": len(HOMELESS) - 1, "SHOT_IN": 0}
+    gaps = [(row.relation, row.gaps) for row in base.status().relations]
+    assert gaps == [("ACTED_IN", 0), ("LIVES_IN", len(HOMELESS) - 1), ("SHOT_IN", 0)]
 
 
 def test_missing_and_repeated_keys_are_refused_with_examples(theirs, kbc):

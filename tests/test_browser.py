@@ -93,6 +93,7 @@ def test_a_favourite_tells_facts_proposals_and_concepts_apart_and_a_click_gives_
     run(page, ":params {head: '荔枝异形小卷蛾'}")
     page.get_by_test_id("navigationFavorites").click()
     page.get_by_test_id("expandFolder-kbc").click()
+    expect(page.get_by_text("Proposals by confidence")).to_be_visible()
     page.get_by_text("Facts, proposals and concepts around one entity").click()
     page.get_by_test_id("navigationFavorites").click()
     page.get_by_test_id("editor-Run").click()

@@ -36,9 +36,9 @@ def say(text: str = "", style: str = "", stderr: bool = False, bullet: str = "")
         console.print(Text(" " * len(bullet) if number else bullet) + part, soft_wrap=True)
 
 
-def to_copy(text: str, style: str = "", stderr: bool = False) -> None:
+def to_copy(text: str, style: str = "") -> None:
     """A line with a command, a link or a path, which is never broken."""
-    Console(stderr=stderr).print(Text(printable(text), style), soft_wrap=True)
+    Console().print(Text(printable(text), style), soft_wrap=True)
 
 
 def say_reason(reason: str, stderr: bool = False) -> None:

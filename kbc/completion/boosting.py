@@ -82,8 +82,8 @@ def _softmax_loss(scores: Array, sizes: Array, right: Array, hidden: Array) -> t
                 loss -= weight * np.log(share)
                 gradient[i] = weight * (share - 1)
                 hessian[i] = weight * share * (1 - share)
-                first = first + 1 / (odds[i] + rivals)
-                second = second + 1 / (odds[i] + rivals) ** 2
+                first += 1 / (odds[i] + rivals)
+                second += 1 / (odds[i] + rivals) ** 2
         for i in range(start, stop):
             if not right[i]:
                 gradient[i] = weight * odds[i] * first

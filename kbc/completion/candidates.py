@@ -26,8 +26,8 @@ class Gaps:
         index = model.panel.index
         empty, applies = model.gaps(relation)
         described = np.bincount(index.triples[:, 0], minlength=index.entities) > 0
-        holders = np.setdiff1d(index.holders(relation), model.facts.foreign)
-        lists = np.empty(0, int) if model.schema.single_valued[relation] else holders
+        single = model.schema.single_valued[relation]
+        lists = np.empty(0, int) if single else np.setdiff1d(index.holders(relation), model.facts.foreign)
         return cls(np.flatnonzero(empty & applies), lists, int((empty & ~applies & described).sum()))
 
 

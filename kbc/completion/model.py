@@ -116,7 +116,7 @@ class Model:
     @remembered(100_000)
     def applies(self, relation: int) -> float:
         """The chance that the relation applies to a gap that is not vetoed."""
-        return (self.whole or self).veto(relation).applies
+        return self.whole.applies(relation) if self.whole else self.veto(relation).applies
 
     def gaps(self, relation: int) -> tuple[Array, Array]:
         """For each entity: whether its slot is empty, and whether the relation may apply to it."""

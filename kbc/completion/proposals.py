@@ -11,7 +11,7 @@ from kbc.completion.candidates import Candidate, Gaps, candidates_for, consisten
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
 from kbc.completion.thresholds import Thresholds
-from kbc.records import Alternative, Proposal, Proposed, RelationOutcome, Triple
+from kbc.records import Alternative, Proposal, Proposed, RelationOutcome, Triple, expected_wrong
 
 GUESSES = 10
 SAMPLED_FOR_GUESSES = 1000
@@ -89,8 +89,8 @@ def _of_promising(model: Model, thresholds: Thresholds) -> _Search:
 
 
 def _passing(candidates: list[Candidate], for_gaps: float | None, for_lists: float | None) -> list[Candidate]:
-    marked = (replace(c, threshold=for_gaps if c.empty_slot else for_lists) for c in candidates)
-    return [c for c in marked if c.threshold is not None and c.confidence >= c.threshold]
+    cuts = ((candidate, for_gaps if candidate.empty_slot else for_lists) for candidate in candidates)
+    return [replace(c, threshold=cut) for c, cut in cuts if cut is not None and c.confidence >= cut]
 
 
 def _outcome(model: Model, relation: int, gaps: Gaps, cut: float | None, passed: list[Candidate]) -> RelationOutcome:
@@ -100,19 +100,17 @@ def _outcome(model: Model, relation: int, gaps: Gaps, cut: float | None, passed:
         vetoed=gaps.vetoed,
         proposed=len(passed),
         threshold=cut,
-        expected_wrong=_expected_wrong(passed),
+        expected_wrong=expected_wrong(candidate.confidence for candidate in passed),
         single_valued=bool(model.schema.single_valued[relation]),
     )
 
 
 def _alternatives(model: Model, relations: Sequence[int], candidates: list[Candidate]) -> list[Alternative]:
     known_from = 0 if model.schema.single_valued[list(relations)].all() else WORTH_A_LOOK
-    passing = {cut: [c for c in candidates if c.confidence >= cut] for cut in ALTERNATIVES if cut >= known_from}
-    return [Alternative(cut, len(own), _expected_wrong(own)) for cut, own in passing.items()]
-
-
-def _expected_wrong(candidates: list[Candidate]) -> float:
-    return round(sum(1 - candidate.confidence for candidate in candidates), 1)
+    passing = {
+        cut: [c.confidence for c in candidates if c.confidence >= cut] for cut in ALTERNATIVES if cut >= known_from
+    }
+    return [Alternative(cut, len(own), expected_wrong(own)) for cut, own in passing.items()]
 
 
 def _with_reasons(model: Model, candidates: list[Candidate]) -> list[Proposal]:

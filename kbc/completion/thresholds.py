@@ -55,8 +55,8 @@ class Thresholds:
         """Whether any cut could do, known without asking about the real gaps."""
         if self.min_confidence is not None:
             return True
-        reached = self._lower_bounds(relation, 0) >= self.precision
-        return self._applies_enough(relation) and self.learnable(relation) and bool(reached.any())
+        possible = self._applies_enough(relation) and self.learnable(relation)
+        return possible and bool((self._lower_bounds(relation, 0) >= self.precision).any())
 
     def for_gaps(self, relation: int, confidences: Array) -> float | None:
         """`confidences` are those of the real gaps' candidates. None lets nothing pass.

@@ -1,6 +1,6 @@
 """Traits are what entities can have in common: a piece of a name, or a relation with its value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -68,6 +68,13 @@ def rows_of(matrix: csr_array) -> Rows:
     return matrix.indptr.astype(np.int64, copy=False), matrix.indices.astype(np.int32, copy=False)
 
 
+def label_traits(facts: Facts, without: Collection[str] = ()) -> tuple[list[str], csr_array]:
+    """The labels, and [entities, labels]. An entity of an unknown kind has none."""
+    labels = sorted({label for kind in facts.labels for label in kind}.difference(without))
+    by_kind = np.array([[label in kind for label in labels] for kind in [*facts.labels, []]], np.float32)
+    return labels, csr_array(by_kind)[facts.kinds]
+
+
 def fact_traits(facts: Facts, edges: Array) -> Traits:
     """Kinds: has this value, is the value of this entity, has this relation at all or this label."""
     entities, relations = len(facts.keys), len(facts.relations)
@@ -80,10 +87,9 @@ def fact_traits(facts: Facts, edges: Array) -> Traits:
     relation_of, value_of = np.divmod(codes, entities + 1)
 
     kinds = np.where(value_of == entities, 2, relation_of >= relations).astype(np.int8)
-    labels = sorted({label for kind in facts.labels for label in kind})
+    labels, has = label_traits(facts)
     if labels:
-        has = csr_array([[label in kind for label in labels] for kind in [*facts.labels, []]], dtype=np.float32)
-        matrix = hstack([matrix, has[facts.kinds]], format="csr")
+        matrix = hstack([matrix, has], format="csr")
         kinds = np.pad(kinds, (0, len(labels)), constant_values=2)
 
     def phrase(trait: int) -> str:

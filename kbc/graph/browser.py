@@ -20,22 +20,17 @@ def link(graph: Connection, private: PrivateServer | None, relations: Sequence[s
     return browser.link(_stock_page(graph.address), graph.address, user_name(), query)
 
 
-def write_favourites(graph: Connection, path: Path) -> Path:
-    queries = browser.saved_queries(graph.reading(adopted_labels))
-    with storage.replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        for name, text in queries.items():
-            archive.writestr(f"kbc/{name}", text)
-    return path
-
-
-def write_style(graph: Connection, private: bool, path: Path) -> Path | None:
-    """None where logging in applies the style, as on the private server with kbc's own labels."""
+def write_files(graph: Connection, private: bool, favourites: Path, style: Path) -> tuple[Path, Path | None]:
+    """No style is written where logging in applies it, as on the private server with kbc's own labels."""
     adopted = graph.reading(adopted_labels)
+    with storage.replacing(favourites) as file, zipfile.ZipFile(file, "w") as archive:
+        for name, text in browser.saved_queries(adopted).items():
+            archive.writestr(f"kbc/{name}", text)
     if private and not adopted:
-        return None
-    with storage.replacing(path) as file:
+        return favourites, None
+    with storage.replacing(style) as file:
         file.write(json.dumps(browser.style(adopted)).encode())
-    return path
+    return favourites, style
 
 
 def _stock_page(address: str) -> str:

@@ -11,7 +11,7 @@ from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory
 from kbc.graph.reading import read_facts
 from kbc.graph.runs import recorded, sole_writer
-from kbc.records import Decided, Proposal, Triple, surest_first
+from kbc.records import Decided, Proposal, Triple, expected_wrong, surest_first
 from kbc.wording import some
 
 BATCH = 10_000
@@ -84,7 +84,7 @@ def decide(graph: Connection, triples: Sequence[Triple], verdict: str) -> Decide
             run.summary = " ".join(done[0].triple) if len(done) == 1 else f"{len(done):,} proposals"
     decided = dict.fromkeys(proposal.triple for proposal in done)
     skipped = [triple for triple in triples if triple not in decided]
-    return Decided(run.id, list(decided), skipped, round(sum(1 - proposal.confidence for proposal in done), 1))
+    return Decided(run.id, list(decided), skipped, expected_wrong(proposal.confidence for proposal in done))
 
 
 def _decided(graph: Connection, proposals: list[Proposal], verdict: str, run_id: str) -> Iterator[Proposal]:

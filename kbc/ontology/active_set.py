@@ -61,8 +61,8 @@ def pseudo_likelihood(
             for row in in_context[:reached]:
                 total += odds[row] * (lift[row] - 1)
             share = totals[context] / total
-            loss = loss + totals[context] * np.log(total)
-            mass = mass + share
+            loss += totals[context] * np.log(total)
+            mass += share
             for i in range(seen[0][context], seen[0][context + 1]):
                 loss -= counts[i] * (shared[seen[1][i]] + np.log(lift[seen[1][i]]))
             for row in in_context[:reached]:

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.sparse import block_diag, csr_array
+from scipy.sparse import block_diag
 
 from kbc.completion.spellings import Spellings
 from kbc.evidence.index import Index
+from kbc.evidence.traits import label_traits
 from kbc.facts import Array, Facts
 from kbc.ontology.corpus import Corpus, Pattern
 from kbc.ontology.sparse import distinct, incidence
@@ -44,8 +45,7 @@ def corpus_of_facts(facts: Facts) -> Corpus:
 
 def _with_labels(corpus: Corpus, facts: Facts) -> Corpus:
     """A node's labels are a sentence of one slot. kbc's own label says nothing."""
-    labels = sorted({label for kind in facts.labels for label in kind} - {"Entity"})
-    has = csr_array([[label in kind for label in labels] for kind in facts.labels], dtype=np.float32)[facts.kinds]
+    labels, has = label_traits(facts, without={"Entity"})
     nouns = np.flatnonzero(has.sum(axis=1))
     return replace(
         corpus,

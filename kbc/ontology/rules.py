@@ -117,7 +117,7 @@ class Ontology:
         def moved(rules: Rules, columns: list[int]) -> Rules:
             links = rules.links.copy()
             links[:, columns] = into[links[:, columns]]
-            return _none() + replace(rules, links=links)
+            return _none() + replace(rules, links=links)  # adding drops the repeats
 
         parents = moved(self.parents, [0, 1])
         parents = parents.where(parents.links[:, 0] != parents.links[:, 1])
