@@ -13,11 +13,11 @@ import torch
 from common import header, row, split_of
 
 from kbc import Settings
-from kbc.completion.practice import ask_about
-from kbc.completion.ranker import Ranker, Truth
+from kbc.data.index import Index
 from kbc.evaluation.ranking import filtered_ranks
-from kbc.evidence.index import Index
-from kbc.evidence.panel import ENSEMBLE, Panel
+from kbc.evidence.ensemble import ENSEMBLE, Panel
+from kbc.ranking.ranker import Ranker, Truth
+from kbc.ranking.training_set import ask_about
 
 
 def ablate(folder):

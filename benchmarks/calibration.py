@@ -17,7 +17,7 @@ from common import header, row, split_of
 from kbc import Settings
 from kbc.completion.model import Model
 from kbc.completion.proposals import propose
-from kbc.facts import Facts
+from kbc.data.facts import Facts
 
 FACTS = 12_000
 

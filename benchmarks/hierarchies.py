@@ -12,7 +12,7 @@ from pathlib import Path
 
 from common import header, row
 
-from kbc.facts import Facts
+from kbc.data.facts import Facts
 from kbc.loaders.triples import Reading
 
 

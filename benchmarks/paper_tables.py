@@ -13,9 +13,9 @@ import torch
 from common import header, row, split_of
 
 from kbc import KnowledgeBase, Settings
+from kbc.data.index import Index
 from kbc.evaluation.classification import examine
 from kbc.evidence.embeddings import EmbeddingWitness
-from kbc.evidence.index import Index
 
 SEEDS = (0, 1, 2)
 UNITS = ("word", "char")

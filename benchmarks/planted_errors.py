@@ -12,7 +12,7 @@ from common import split_of
 from kbc import Settings
 from kbc.completion.audit import audit
 from kbc.completion.model import Model
-from kbc.facts import Facts
+from kbc.data.facts import Facts
 
 
 def main(folder, seed=0):

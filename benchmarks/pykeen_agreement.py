@@ -9,9 +9,9 @@ from pykeen.evaluation import RankBasedEvaluator
 from pykeen.models import MarginalDistributionBaseline
 from pykeen.triples import CoreTriplesFactory
 
-from kbc.completion.practice import questions_of
 from kbc.evaluation.ranking import filtered_ranks
-from kbc.evidence.hearing import Scored
+from kbc.evidence.candidates import Scored
+from kbc.ranking.training_set import questions_of
 
 
 def main(folder):

@@ -11,11 +11,11 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from kbc import Settings
 from kbc.completion.model import Model
-from kbc.completion.practice import questions_of
+from kbc.data.index import Index
 from kbc.evaluation.ranking import filtered_ranks
-from kbc.evidence.index import Index
 from kbc.models import margin, ntn
 from kbc.models.embedding import Embedding
+from kbc.ranking.training_set import questions_of
 
 # The best of three set-ups each on validation data: all entities or sampled ones, Adam or Adagrad.
 SET_UPS = {

@@ -1,13 +1,4 @@
-"""Runs: the record of each write, the writers' lock, and undo."""
-
-CONSTRAINTS = {
-    "kbc_entity_key": "CREATE CONSTRAINT kbc_entity_key IF NOT EXISTS FOR (e:Entity) REQUIRE e.key IS UNIQUE",
-    "kbc_run_id": "CREATE CONSTRAINT kbc_run_id IF NOT EXISTS FOR (r:KbcRun) REQUIRE r.id IS UNIQUE",
-}
-CONSTRAINT_NAMES = "SHOW CONSTRAINTS YIELD name RETURN name"
-
-# Never committed. The uniqueness constraint makes a second writer wait, and a dead writer's lock dies with it.
-LOCK = "CREATE (:KbcRun {id: 'lock'})"
+"""Runs: the record of each write, and undo."""
 
 BEGIN = """
 MERGE (r:KbcRun {id: $run})
@@ -15,14 +6,11 @@ SET r.kbc_run = $run, r.command = $command, r.started = datetime.realtime(), r.s
     r.settings = $settings, r.format = $format
 """
 
-NEWEST_FORMAT = "MATCH (r:KbcRun) RETURN max(toIntegerOrNull(r.format))"
 
 FINISH = "MATCH (r:KbcRun {id: $run}) SET r.state = 'done', r.summary = $summary"
 
 RELY_ON = "MATCH (r:KbcRun {id: $run}) SET r.relies_on = $others"
 
-# Only the lock's holder writes, so to it any other run that is still running has died.
-MARK_INTERRUPTED = "MATCH (r:KbcRun {state: 'running'}) SET r.state = 'interrupted'"
 
 LIST = """
 MATCH (r:KbcRun)

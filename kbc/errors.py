@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kbc.wording import nearest, some
+from kbc.runtime.wording import nearest, some
 
 
 class KbcError(Exception):

@@ -13,16 +13,17 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import neo4j
 
-from kbc import progress, records, storage
+from kbc import records
+from kbc.cache.model_store import ModelStore
+from kbc.data.hierarchy import Hierarchy
 from kbc.errors import KbcError
 from kbc.evaluation.report import Evaluation
-from kbc.graph import adoption, browser, importing, ontology, proposals, reading, runs, status
+from kbc.graph import adoption, browser, importing, lock, ontology, proposals, reading, runs, status
 from kbc.graph.connection import Connection
 from kbc.graph.server import PrivateServer
-from kbc.hierarchy import Hierarchy
 from kbc.records import Triple
+from kbc.runtime import progress, storage
 from kbc.settings import Request, Settings
-from kbc.workbench import Workbench
 
 if TYPE_CHECKING:
     import pandas
@@ -48,7 +49,7 @@ class KnowledgeBase:
         self.home = Path(home) if home else storage.home()
         self._driver, self._database = driver, database
         self.private = driver is None and not os.environ.get("NEO4J_URI")
-        self._workbench = Workbench(lambda: self.graph, self.home)
+        self._models = ModelStore(lambda: self.graph, self.home)
 
     @classmethod
     def for_demo(cls) -> Self:
@@ -77,7 +78,7 @@ class KnowledgeBase:
         else:
             graph = Connection.from_environment(self._database)
         try:
-            runs.check_format(graph)
+            lock.check_format(graph)
         except KbcError:
             if not self._driver:
                 graph.driver.close()
@@ -100,12 +101,15 @@ class KnowledgeBase:
         format: str | None = None,
         columns: Sequence[str] = (),
         split_lists: bool = True,
+        separator: str | None = None,
+        split_at: str | None = None,
+        sheets: Sequence[str] = (),
         dry_run: bool = False,
     ) -> records.Imported:
         """Every file is read before anything is written."""
         from kbc.loaders.triples import Reading
 
-        source = Reading(encoding, format, columns, split_lists)
+        source = Reading(encoding, format, columns, split_lists, separator=separator, split_at=split_at, sheets=sheets)
         if names:
             source.add_names(Path(names))
         for path in progress.track("Reading files", paths):
@@ -132,10 +136,10 @@ class KnowledgeBase:
         return adoption.adopt(self.graph, keys, names or {})
 
     def status(self) -> records.Status:
-        return status.read_status(self.graph, self._workbench.model_age())
+        return status.read_status(self.graph, self._models.model_age())
 
     def train(self, settings: Settings = DEFAULTS, refit: bool = False) -> records.Trained:
-        return self._workbench.train(settings, refit)
+        return self._models.train(settings, refit)
 
     def propose(
         self,
@@ -146,20 +150,19 @@ class KnowledgeBase:
         settings: Settings = DEFAULTS,
     ) -> records.Proposed:
         """Replace the undecided proposals of these relations, or of all."""
-        return self._workbench.propose(Request(relations, precision, min_confidence), settings, dry_run)
+        return self._models.propose(Request(relations, precision, min_confidence), settings, dry_run)
 
     def predict(
         self, questions: Iterable[records.Question], top: int = 10, settings: Settings = DEFAULTS
     ) -> list[records.Prediction]:
         """Each question is (head, relation, tail), with None for the open end, if there is one."""
-        asked = _triples(questions)
-        return self._workbench.completer(settings, [relation for _, relation, _ in asked]).predict(asked, top)
+        return self._models.predict(_triples(questions), top, settings)
 
     def explain(self, head: str, relation: str, tail: str, settings: Settings = DEFAULTS) -> records.Explanation:
-        return self._workbench.completer(settings, [relation]).explain((str(head), relation, str(tail)))
+        return self._models.explain((str(head), relation, str(tail)), settings)
 
     def audit(self, top: int = 20, settings: Settings = DEFAULTS) -> records.Audit:
-        return self._workbench.completer(settings).audit(top)
+        return self._models.audit(top, settings)
 
     def proposals(self, *relations: str, min_confidence: float = 0) -> list[records.Proposal]:
         """The undecided proposals, most confident first."""
@@ -218,9 +221,8 @@ class KnowledgeBase:
         if data:
             split = Split.of_benchmark(read_benchmark(Path(data)))
         else:
-            completer = self._workbench.completer(settings)
-            split = Split.of_graph(completer.parts.part(0), settings.seed)
-            settings = completer.settings
+            facts, settings = self._models.first_shard(settings)
+            split = Split.of_graph(facts, settings.seed)
         from kbc.evaluation.measure import evaluate
 
         evaluation = evaluate(split, settings)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from kbc.hierarchy import Hierarchy
+from kbc.data.hierarchy import Hierarchy
 
 Triple = tuple[str, str, str]
 Question = tuple[str | None, str, str | None]  # None marks the open end
@@ -37,6 +37,13 @@ class Imported:
 
 
 @dataclass(frozen=True)
+class Answer:
+    entity: str
+    name: str
+    confidence: float
+
+
+@dataclass(frozen=True)
 class Proposal:
     head: str
     relation: str
@@ -47,6 +54,7 @@ class Proposal:
     single_valued: bool
     head_name: str
     tail_name: str
+    runners_up: tuple[Answer, ...] = ()  # the next best values for the slot, best first
 
     @property
     def triple(self) -> Triple:
@@ -90,13 +98,6 @@ class Proposed:
     alternatives: list[Alternative]  # if relations were named
     run: str | None = None
     replaced: int = 0  # undecided proposals of the same relations
-
-
-@dataclass(frozen=True)
-class Answer:
-    entity: str
-    name: str
-    confidence: float
 
 
 @dataclass(frozen=True)

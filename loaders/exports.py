@@ -10,14 +10,14 @@ from typing import IO
 
 import numpy as np
 
-from kbc import storage
+from kbc.data.facts import Facts
+from kbc.data.hierarchy import ROW_COLUMNS, Hierarchy
 from kbc.errors import KbcError
-from kbc.facts import Facts
-from kbc.hierarchy import ROW_COLUMNS, Hierarchy
 from kbc.loaders.cells import protected
 from kbc.loaders.headers import ENDS
 from kbc.loaders.triples import key_for
 from kbc.records import Proposal
+from kbc.runtime import storage
 
 SHEET_ROWS, SHEET_CELL = 1_048_575, 32_767  # Excel's limits
 COLUMN_WIDTH = 22

@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from kbc import progress
 from kbc.errors import KbcError
 from kbc.loaders.conllu import Sentence, Word, parse_conllu
 from kbc.loaders.text import read_text
-from kbc.wording import quoted
+from kbc.runtime import progress
+from kbc.runtime.wording import quoted
 
 SUFFIXES = (".conllu", ".conll", ".txt")
 MODELS = {"en": "en_core_web_sm", "zh": "zh_core_web_sm"}

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from rdflib import RDF, RDFS, SKOS, BNode, Graph, Literal, Namespace, URIRef
 
-from kbc import storage
-from kbc.hierarchy import Hierarchy
+from kbc.data.hierarchy import Hierarchy
 from kbc.loaders.rdf import FORMATS, iri
+from kbc.runtime import storage
 
 KBC = Namespace("urn:kbc:term:")
 

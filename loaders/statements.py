@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from kbc.facts import Array, Numbering
+from kbc.data.facts import Array, Numbering
 
 Statement = tuple[int, str, str, str]  # the line, row or record that it comes from; then head, relation, tail
 LINE, HEAD, RELATION, TAIL = range(4)

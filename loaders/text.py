@@ -10,7 +10,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from kbc.errors import KbcError
-from kbc.wording import some
+from kbc.runtime.wording import some
 
 # What Excel and editors save Chinese and Western text in. More would only add wrong guesses.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "big5", "cp1252"]

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from kbc.data.facts import Array, Facts, Numbering, no_triples, split_by_relation
 from kbc.errors import KbcError
-from kbc.facts import Array, Facts, Numbering, no_triples, split_by_relation
 from kbc.loaders.cells import clean_relation, without_links
 from kbc.loaders.formats import read_parts
 from kbc.loaders.lists import lists_among
@@ -18,7 +18,7 @@ from kbc.loaders.source import Part, Source
 from kbc.loaders.statements import HEAD, LINE, RELATION, TAIL, Statements
 from kbc.loaders.tables import LONGEST_CELL
 from kbc.records import Triple
-from kbc.wording import counted, some
+from kbc.runtime.wording import counted, some
 
 LONGEST_KEY = 1000  # characters; an index entry holds about 8 kB
 LONGEST_RELATION = 1000
@@ -37,6 +37,9 @@ class Reading:
     format: str | None = None
     columns: Sequence[str] = ()
     split_lists: bool = False
+    separator: str | None = None
+    split_at: str | None = None
+    sheets: Sequence[str] = ()
     names: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     skipped: int = 0

@@ -8,8 +8,8 @@ from typing import IO
 
 import numpy as np
 
+from kbc.data.facts import Array
 from kbc.errors import KbcError
-from kbc.facts import Array
 
 MAX_DIMENSION = 4096
 

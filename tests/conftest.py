@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, settings
 from kbc import KnowledgeBase, Settings
 from kbc.commands import cli
 from kbc.completion.model import Model
-from kbc.facts import Facts
+from kbc.data.facts import Facts
 from kbc.graph.server import PrivateServer
 
 settings.register_profile(

@@ -6,9 +6,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from kbc import storage
-from kbc.graph.jars import fetch_jars, pinned_jars
-from kbc.graph.server_config import java
+from kbc.graph.server.config import java
+from kbc.graph.server.jars import fetch_jars, pinned_jars
+from kbc.runtime import storage
 
 
 @contextmanager

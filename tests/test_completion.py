@@ -6,17 +6,17 @@ import pytest
 from graphs import SAMPLE, taxonomy
 
 from kbc import KbcError, Settings
-from kbc.completion.absence import estimate_share
+from kbc.cache.model_files import fitted
 from kbc.completion.audit import audit
-from kbc.completion.cache import fitted
 from kbc.completion.model import Model
 from kbc.completion.predictions import predict
 from kbc.completion.proposals import propose
 from kbc.completion.questions import resolve, strangers
-from kbc.completion.schema import Schema
-from kbc.completion.veto import find_veto
-from kbc.evidence.index import Index
-from kbc.facts import Facts
+from kbc.confidence.absence import estimate_share
+from kbc.confidence.veto import find_veto
+from kbc.data.facts import Facts
+from kbc.data.index import Index
+from kbc.data.schema import Schema
 
 QUICK = Settings(model="ntn", epochs=3)
 

@@ -11,17 +11,17 @@ from hypothesis import strategies as st
 
 from kbc import Settings
 from kbc.completion.explanations import explain
-from kbc.completion.masks import draw_masks
 from kbc.completion.proposals import propose
-from kbc.evidence.index import Index
-from kbc.evidence.kernels import strongest
-from kbc.evidence.names import name_pieces
-from kbc.evidence.panel import Panel
+from kbc.data.facts import Facts
+from kbc.data.index import Index
+from kbc.data.names import name_pieces
+from kbc.data.tokens import fold
+from kbc.evidence.ensemble import Panel
 from kbc.evidence.path_mining import LONGEST
 from kbc.evidence.path_walks import count_rules
 from kbc.evidence.trait_rules import NameRules
-from kbc.facts import Facts
-from kbc.models.tokens import fold
+from kbc.ranking.masks import draw_masks
+from kbc.runtime.kernels import strongest
 
 QUESTIONS = [
     ("荔枝异形小卷蛾", "门", "节肢动物门"),

@@ -9,8 +9,8 @@ from graphs import stored_facts, taxonomy
 from kbc import Settings
 from kbc.completion.explanations import explain
 from kbc.completion.model import Model
-from kbc.evidence import panel, witness
-from kbc.facts import Facts
+from kbc.data.facts import Facts
+from kbc.evidence import ensemble, witness
 from kbc.loaders import formats
 from kbc.loaders.source import Part
 
@@ -43,7 +43,7 @@ class Popularity(witness.Witness):
 
 
 def test_a_witness(monkeypatch):
-    monkeypatch.setattr(panel, "ENSEMBLE", [*panel.ENSEMBLE, Popularity])
+    monkeypatch.setattr(ensemble, "ENSEMBLE", [*ensemble.ENSEMBLE, Popularity])
     truth, kept = taxonomy(species=100, kept=0.8, families=6)
     explanation = explain(Model.fit(Facts.from_triples(kept), Settings(quick=True)), min(truth - set(kept)))
     (own,) = (item for item in explanation.evidence if item.witness == "popularity")

@@ -19,10 +19,10 @@ from python_calamine import CalamineWorkbook
 from rdflib import RDF, Graph
 
 from kbc import KbcError
+from kbc.data.values import is_informative
 from kbc.loaders import text
 from kbc.loaders.lists import lists_among
 from kbc.loaders.triples import Reading
-from kbc.values import is_informative
 
 FACTS = {("虎", "科", "猫科"), ("虎", "食物", "鹿"), ("虎", "食物", "野猪"), ("狼", "科", "犬科"), ("狼", "腿数", "4")}
 ROWS = sorted(FACTS)

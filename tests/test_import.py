@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from kbc import KnowledgeBase
 from kbc.cypher.quoting import identifier, literal
 from kbc.graph.importing import MOST_RELATIONS
+from kbc.graph.lock import sole_writer
 from kbc.graph.reading import read_facts
-from kbc.graph.runs import sole_writer
 
 AWKWARD = [
     "`",

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbc import KbcError
-from kbc.facts import Facts
+from kbc.data.facts import Facts
 from kbc.loaders import exports
 from kbc.loaders.cells import clean
 from kbc.loaders.headers import ENDS

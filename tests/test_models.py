@@ -8,14 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbc import KbcError, KnowledgeBase, Settings
-from kbc.evidence.index import Index
-from kbc.facts import Facts
+from kbc.data.facts import Facts
+from kbc.data.index import Index
+from kbc.data.tokens import characters, tokeniser
 from kbc.loaders.vectors import read_vectors
 from kbc.models import ntn
 from kbc.models.complex import ComplEx, _CubedModuli
 from kbc.models.embedding import Embedding
 from kbc.models.layers import EntityVectors, bags
-from kbc.models.tokens import characters, tokeniser
 from kbc.models.trainer import choose_device
 
 MODELS = ["ntn", "single-layer", "rescal", "complex"]

@@ -8,12 +8,12 @@ from graphs import small_graphs, taxonomy
 from hypothesis import given
 
 from kbc import Settings
-from kbc.completion import parts
+from kbc.completion import shards as parts
 from kbc.completion.completer import Completer
 from kbc.completion.model import Model
 from kbc.completion.proposals import propose
-from kbc.evidence import index
-from kbc.facts import Facts
+from kbc.data import index
+from kbc.data.facts import Facts
 from kbc.settings import Request
 
 
@@ -58,7 +58,7 @@ def test_a_graph_in_parts_is_completed_with_true_confidences(monkeypatch, tmp_pa
 
 def test_small_relations_past_the_limit_are_skipped_unless_named(monkeypatch):
     monkeypatch.setattr(index, "MOST_STUDIED", 3)
-    monkeypatch.setattr("kbc.completion.thresholds.ALWAYS_TRIED", 2)
+    monkeypatch.setattr("kbc.confidence.thresholds.ALWAYS_TRIED", 2)
     _, kept = taxonomy(species=200, kept=0.8, families=6)
     model = Model.fit(Facts.from_triples(kept + [(kept[i][0], f"rare {i}", "x") for i in range(20)]), Settings())
     assert {outcome.relation for outcome in propose(model, None, 0.9, None).relations} == {"门", "目", "科"}

@@ -14,7 +14,7 @@ from scipy.sparse import csr_array
 from treebanks import ANIMAL_VERBS, EATS, KINDS, planted
 
 from kbc import KbcError
-from kbc.facts import Facts
+from kbc.data.facts import Facts
 from kbc.loaders.conllu import parse_conllu
 from kbc.ontology import likelihood, moves, rules
 from kbc.ontology.corpus import Corpus, Pattern, Rows

@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from kbc.pools import pooled
+from kbc.runtime.pools import pooled
 
 
 def test_no_work_starts_after_a_failure():

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from kbc import KbcError, KnowledgeBase
-from kbc.graph.jars import MIRROR, fetch_jars
 from kbc.graph.server import PrivateServer
+from kbc.graph.server.jars import MIRROR, fetch_jars
 
 KBC = [sys.executable, "-c", "from kbc.commands import main; main()"]
 

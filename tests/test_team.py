@@ -13,11 +13,12 @@ TRUTH, KEPT = taxonomy(species=400, kept=0.8)
 # One masked graph, so that the two train each embedding together, as they do on a large graph.
 TOGETHER = """
 import os, signal, sys
-from kbc import team
+from kbc.runtime import distributed
 from kbc.commands import main
-from kbc.completion import practice, proposals
+from kbc.completion import proposals
+from kbc.ranking import training_set
 
-practice.MOST_ROUNDS = 1
+training_set.MOST_ROUNDS = 1
 if sys.argv.pop(1) == os.environ["RANK"]:
     proposals.reason = lambda *_: signal.raise_signal(signal.SIGKILL)
 main()

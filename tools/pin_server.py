@@ -1,6 +1,6 @@
 """Print the pinned sums of Maven artifacts and all that they need. Needs Maven.
 
-python tools/pin_server.py org.neo4j:neo4j:5.26.30 org.neo4j.client:neo4j-browser:5.24.0 > kbc/graph/jars.sha256
+python tools/pin_server.py org.neo4j:neo4j:5.26.30 org.neo4j.client:neo4j-browser:5.24.0 > kbc.graph.server.jars.sha256
 python tools/pin_server.py org.neo4j:neo4j:2026.08.1 > tests/neo4j-2026.sha256
 """
 

@@ -7,11 +7,11 @@ from itertools import chain
 
 import click
 
-from kbc import progress, team
 from kbc.commands import asking, concepts, data, deciding, learning, proposing, review, server
 from kbc.commands.output import COMMAND_LINE, as_invoked, printable
 from kbc.commands.progress_display import progress_display
 from kbc.errors import KbcError
+from kbc.runtime import distributed, progress
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Start": [proposing.demo, data.import_, data.adopt, data.status],
@@ -36,7 +36,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         try:
-            with nullcontext() if team.launched_rank() else progress.reporting_to(progress_display()):
+            with nullcontext() if distributed.launched_rank() else progress.reporting_to(progress_display()):
                 return super().invoke(ctx)
         except KbcError as error:
             raise click.ClickException(as_invoked(printable(str(error)))) from error
@@ -72,7 +72,7 @@ def cli(demo: bool) -> None:
     kbc uses the server that NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE name. Without them it
     starts a private one.
     """
-    if team.launched_rank() and click.get_current_context().invoked_subcommand not in ("train", "propose"):
+    if distributed.launched_rank() and click.get_current_context().invoked_subcommand not in ("train", "propose"):
         sys.exit()  # under torchrun, only those two are shared; the first process does the others alone
 
 

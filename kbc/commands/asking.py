@@ -6,8 +6,8 @@ import click
 
 from kbc.commands import options
 from kbc.commands.output import named, next_step, print_json, say, say_reason, table
+from kbc.runtime.wording import quoted
 from kbc.settings import Settings
-from kbc.wording import quoted
 
 OPEN = "_"
 

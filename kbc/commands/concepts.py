@@ -10,8 +10,8 @@ from rich.cells import cell_len
 
 from kbc.commands import options
 from kbc.commands.output import next_for_real, next_step, print_json, say, table, to_copy
-from kbc.hierarchy import Concept, Hierarchy
-from kbc.wording import counted, quoted
+from kbc.data.hierarchy import Concept, Hierarchy
+from kbc.runtime.wording import counted, quoted
 
 WIDTH = 80
 EXAMPLES = 4

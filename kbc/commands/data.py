@@ -10,7 +10,7 @@ import click
 from kbc.commands import options
 from kbc.commands.output import SHOWN_RELATIONS, as_invoked, next_for_real, next_step, print_json, say, table, to_copy
 from kbc.loaders.formats import FORMATS
-from kbc.wording import counted, quoted, some
+from kbc.runtime.wording import counted, quoted, some
 
 
 @click.command("import", short_help="Load triples or infobox tables from files.")
@@ -25,6 +25,9 @@ from kbc.wording import counted, quoted, some
     help="Such as head,tail,relation or head,科,目; or the header's own names for the triple or the subject.",
 )
 @click.option("--split/--no-split", default=True, help="Whether 腊肠、米 is two values.  [default: split]")
+@click.option("--split-at", metavar="CHARS", help="Also divide values at each of these characters, such as ' ,'.")
+@click.option("--separator", metavar="S", help="What divides a table's columns, if it is not recognised.")
+@click.option("--sheet", "sheets", multiple=True, metavar="NAME", help="Only this sheet; may be repeated.")
 @click.option("--dry-run", is_flag=True, help="Show how the files are read, and write nothing.")
 @options.as_json
 def import_(
@@ -34,6 +37,9 @@ def import_(
     format_: str | None,
     columns: str | None,
     split: bool,
+    split_at: str | None,
+    separator: str | None,
+    sheets: tuple[str, ...],
     dry_run: bool,
     as_json: bool,
 ) -> None:
@@ -44,7 +50,16 @@ def import_(
     base = options.knowledge_base()
     titles = [title.strip() for title in columns.replace("，", ",").split(",")] if columns else []
     result = base.import_files(
-        *files, names=names, encoding=encoding, format=format_, columns=titles, split_lists=split, dry_run=dry_run
+        *files,
+        names=names,
+        encoding=encoding,
+        format=format_,
+        columns=titles,
+        split_lists=split,
+        separator=separator,
+        split_at=split_at,
+        sheets=sheets,
+        dry_run=dry_run,
     )
     if as_json:
         return print_json(result)

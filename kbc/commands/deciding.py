@@ -8,7 +8,7 @@ from kbc.commands import options
 from kbc.commands.output import as_invoked, next_step, print_json, proposal_table, say, table
 from kbc.errors import KbcError
 from kbc.records import Decided
-from kbc.wording import counted, quoted
+from kbc.runtime.wording import counted, quoted
 
 SHOWN_SKIPPED = 10
 

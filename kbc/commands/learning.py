@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from kbc import team
 from kbc.commands import options
 from kbc.commands.output import SHOWN_RELATIONS, next_step, print_json, say, table
+from kbc.runtime import distributed
+from kbc.runtime.wording import counted, quoted
 from kbc.settings import Settings
-from kbc.wording import counted, quoted
 
 
 @click.command(cls=options.Fitting)
@@ -21,7 +21,7 @@ def train(refit: bool, settings: Settings, as_json: bool) -> None:
     Example: kbc train --model ntn --unit word
     """
     result = options.knowledge_base().train(settings, refit)
-    if team.launched_rank():
+    if distributed.launched_rank():
         return None
     if as_json:
         return print_json(result)

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from kbc.commands.options import on_demo
 from kbc.records import Proposal
-from kbc.wording import quoted
+from kbc.runtime.wording import quoted
 
 COMMAND_LINE = "kbc.words"  # in the context's meta
 SHOWN_RELATIONS = 30

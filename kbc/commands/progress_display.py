@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, SpinnerColumn, Task, TaskProgressColumn, TextColumn, TimeRemainingColumn
 from rich.text import Text
 
-from kbc.progress import Advance, Listener
+from kbc.runtime.progress import Advance, Listener
 
 BAR_AFTER, LINE_AFTER, LINE_EVERY = 0.5, 5, 30  # seconds
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from kbc import team
 from kbc.commands import options
 from kbc.commands.concepts import tree_lines
 from kbc.commands.output import (
@@ -23,8 +22,9 @@ from kbc.commands.output import (
     to_copy,
 )
 from kbc.records import Proposal, Proposed
+from kbc.runtime import distributed
+from kbc.runtime.wording import counted, quoted, some
 from kbc.settings import Settings
-from kbc.wording import counted, quoted, some
 
 if TYPE_CHECKING:
     from kbc.knowledge_base import KnowledgeBase
@@ -87,7 +87,7 @@ def propose(
     result = base.propose(
         *relations, precision=precision or 0.9, min_confidence=min_confidence, dry_run=dry_run, settings=settings
     )
-    if team.launched_rank():
+    if distributed.launched_rank():
         return None
     if as_json:
         return print_json(result)

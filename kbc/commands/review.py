@@ -11,7 +11,7 @@ from kbc.commands import options
 from kbc.commands.output import as_invoked, named, next_step, print_json, say, say_reason
 from kbc.errors import KbcError
 from kbc.records import Proposal
-from kbc.wording import counted, quoted
+from kbc.runtime.wording import counted, quoted
 
 if TYPE_CHECKING:
     from kbc.knowledge_base import KnowledgeBase

@@ -4,10 +4,10 @@ import numpy as np
 
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
-from kbc.evidence.panel import Panel
-from kbc.facts import Array
+from kbc.data.facts import Array
+from kbc.evidence.ensemble import Panel
 from kbc.records import Audit, Spelling, Suspect
-from kbc.threads import in_threads
+from kbc.runtime.threads import in_threads
 
 FOLDS = 5
 LIKELY = 0.5  # the better value's confidence, at least

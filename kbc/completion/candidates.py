@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.facts import Array
+from kbc.data.facts import Array
+from kbc.data.values import is_informative
 from kbc.records import Triple
-from kbc.values import is_informative
 
 NOTABLE_RIVAL = 0.02
+RUNNERS_UP = 3
 QUESTIONS_AT_ONCE = 20_000
 
 
@@ -37,7 +38,7 @@ class Candidate:
     subject: int
     relation: int
     answer: int
-    rival: int | None  # the runner-up, if it is worth a mention
+    runners_up: tuple[tuple[int, float], ...]  # (answer, confidence) of those worth a mention, in a single-valued slot
     empty_slot: bool
     threshold: float | None = None
 
@@ -67,14 +68,17 @@ def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> l
     single = model.schema.single_valued[relation]
     place = scored.places(scored.scores)
     empty = (scored.known == 0)[scored.question]
-    runner_up = (place == 1) & (confidence >= NOTABLE_RIVAL) & single
-    rivals = np.full(len(subjects), -1)
-    rivals[scored.question[runner_up]] = scored.candidates[runner_up]
+    notable = np.flatnonzero((place > 0) & (place <= RUNNERS_UP) & (confidence >= NOTABLE_RIVAL) & single)
+    rivals = defaultdict(list)
+    for row in notable[np.argsort(place[notable], kind="stable")].tolist():
+        rivals[scored.question[row]].append((int(scored.candidates[row]), float(confidence[row])))
     chosen = ((place == 0) & empty) | ((confidence >= floor) & ~single)
-    columns = (confidence, scored.edges, rivals[scored.question], empty)
+    columns = (confidence, scored.edges, scored.question, empty)
     return [
-        Candidate(chance, subject, relation, answer, rival if rival >= 0 else None, empty_slot)
-        for chance, (subject, _, answer), rival, empty_slot in zip(*(c[chosen].tolist() for c in columns), strict=True)
+        Candidate(chance, subject, relation, answer, tuple(rivals[question]), empty_slot)
+        for chance, (subject, _, answer), question, empty_slot in zip(
+            *(c[chosen].tolist() for c in columns), strict=True
+        )
         if is_informative(facts.names[answer] or facts.keys[answer])
     ]
 

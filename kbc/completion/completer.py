@@ -10,15 +10,15 @@ from typing import TypeVar
 
 import psutil
 
+from kbc.cache.model_files import fitted
 from kbc.completion.audit import audit
-from kbc.completion.cache import fitted
 from kbc.completion.explanations import explain
 from kbc.completion.model import Model
-from kbc.completion.parts import Parts
 from kbc.completion.predictions import predict
 from kbc.completion.proposals import GUESSES, propose
 from kbc.completion.questions import resolve, strangers
-from kbc.facts import Facts
+from kbc.completion.shards import Parts
+from kbc.data.facts import Facts
 from kbc.records import (
     Alternative,
     Audit,
@@ -30,8 +30,8 @@ from kbc.records import (
     Triple,
     surest_first,
 )
+from kbc.runtime.threads import in_threads
 from kbc.settings import Request, Settings
-from kbc.threads import in_threads
 
 R = TypeVar("R")
 PART_EPOCHS = 1  # in an ensemble: a part has many facts, and its rules do most of the work

@@ -5,7 +5,7 @@ import numpy as np
 from kbc.completion.model import Model
 from kbc.completion.questions import meeting, objections
 from kbc.completion.reasons import strongest
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.records import Answer, Evidence, Explanation, Triple
 
 

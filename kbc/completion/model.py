@@ -5,20 +5,20 @@ from functools import cached_property
 
 import numpy as np
 
-from kbc import progress, team
-from kbc.completion.absence import AbsentShare, chance_absent
-from kbc.completion.calibration import Calibration
-from kbc.completion.curves import inputs_of
-from kbc.completion.lessons import Lessons
-from kbc.completion.practice import practise
-from kbc.completion.ranker import Ranker, Truth
-from kbc.completion.schema import Schema
-from kbc.completion.veto import Veto, find_veto
-from kbc.evidence.hearing import Hearing, Scored
-from kbc.evidence.index import Index
-from kbc.evidence.memo import remembered
-from kbc.evidence.panel import Panel
-from kbc.facts import Array, Facts
+from kbc.confidence.absence import AbsentShare, chance_absent
+from kbc.confidence.calibration import Calibration
+from kbc.confidence.calibration_set import Lessons
+from kbc.confidence.curves import inputs_of
+from kbc.confidence.veto import Veto, find_veto
+from kbc.data.facts import Array, Facts
+from kbc.data.index import Index
+from kbc.data.schema import Schema
+from kbc.evidence.candidates import Hearing, Scored
+from kbc.evidence.ensemble import Panel
+from kbc.ranking.ranker import Ranker, Truth
+from kbc.ranking.training_set import practise
+from kbc.runtime import distributed, progress
+from kbc.runtime.memo import remembered
 from kbc.settings import Settings
 
 MOST_DRIFT = 0.1  # share of facts changed since the last full fit, past which a refresh will not do
@@ -46,7 +46,7 @@ class Model:
         with progress.stage("Fitting 4/4: calibrating"):
             schema = Schema(panel.index)
             lessons = Lessons.of_practice(practice, hearing.scored(scores), schema.spellings)
-            calibration = team.once(lambda: Calibration.fit(lessons, schema.single_valued, practice.rate))
+            calibration = distributed.once(lambda: Calibration.fit(lessons, schema.single_valued, practice.rate))
             model = cls(panel, schema, ranker, lessons, calibration)
             return model._heeding_rejections() if len(facts.rejected) else model
 
@@ -142,7 +142,7 @@ class Model:
 
     def _heeding_rejections(self) -> "Model":
         lessons, rate = self.all_lessons, self.calibration.rate
-        calibration = team.once(lambda: Calibration.fit(lessons, self.schema.single_valued, rate))
+        calibration = distributed.once(lambda: Calibration.fit(lessons, self.schema.single_valued, rate))
         return replace(self, calibration=calibration)
 
     def _survey(self, relation: int) -> AbsentShare:

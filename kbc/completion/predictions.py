@@ -6,9 +6,9 @@ import numpy as np
 
 from kbc.completion.model import Model
 from kbc.completion.questions import meeting, objections
-from kbc.facts import Array, Facts
+from kbc.data.facts import Array, Facts
+from kbc.data.values import is_informative
 from kbc.records import Answer, Prediction, Question
-from kbc.values import is_informative
 
 
 def predict(model: Model, questions: Sequence[Question], top: int) -> list[Prediction]:

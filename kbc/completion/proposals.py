@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kbc import progress, team
 from kbc.completion.candidates import Candidate, Gaps, candidates_for, consistent, surest_first
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
-from kbc.completion.thresholds import Thresholds
-from kbc.records import Alternative, Proposal, Proposed, RelationOutcome, Triple, expected_wrong
+from kbc.confidence.thresholds import Thresholds
+from kbc.records import Alternative, Answer, Proposal, Proposed, RelationOutcome, Triple, expected_wrong
+from kbc.runtime import distributed, progress
 
 GUESSES = 10
 SAMPLED_FOR_GUESSES = 1000
@@ -116,19 +116,25 @@ def _alternatives(model: Model, relations: Sequence[int], candidates: list[Candi
 def _with_reasons(model: Model, candidates: list[Candidate]) -> list[Proposal]:
     # Proposals of one value share most of their counting.
     by_value = sorted(candidates, key=lambda candidate: (candidate.relation, candidate.answer))
-    return team.shared(lambda own: (_proposal(model, c) for c in progress.track("Finding reasons", own)), by_value)
+    return distributed.shared(
+        lambda own: (_proposal(model, c) for c in progress.track("Finding reasons", own)), by_value
+    )
 
 
 def _proposal(model: Model, candidate: Candidate) -> Proposal:
     facts = model.facts
+    rival = candidate.runners_up[0][0] if candidate.runners_up else None
     return Proposal(
         head=facts.keys[candidate.subject],
         relation=facts.relations[candidate.relation],
         tail=facts.keys[candidate.answer],
         confidence=candidate.confidence,
         threshold=candidate.threshold,
-        reason=reason(model.panel, candidate.subject, candidate.relation, candidate.answer, candidate.rival),
+        reason=reason(model.panel, candidate.subject, candidate.relation, candidate.answer, rival),
         single_valued=bool(model.schema.single_valued[candidate.relation]),
         head_name=facts.names[candidate.subject],
         tail_name=facts.names[candidate.answer],
+        runners_up=tuple(
+            Answer(facts.keys[other], facts.names[other], chance) for other, chance in candidate.runners_up
+        ),
     )

@@ -9,11 +9,11 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kbc.completion.model import Model
+from kbc.data.facts import Array, Facts
+from kbc.data.index import Index
 from kbc.errors import KbcError
-from kbc.evidence.index import Index
-from kbc.facts import Array, Facts
 from kbc.records import Question
-from kbc.wording import some
+from kbc.runtime.wording import some
 
 VETOED = 0.05  # what is left of a confidence where the relation does not seem to apply
 FEW = 100  # questions, up to which an unknown name is compared with all the known ones

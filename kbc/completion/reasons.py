@@ -1,6 +1,6 @@
 """The short reason that goes with a proposal."""
 
-from kbc.evidence.panel import Panel
+from kbc.evidence.ensemble import Panel
 from kbc.evidence.witness import Citation
 
 CONVINCING = 0.5

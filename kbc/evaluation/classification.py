@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kbc.completion.boosting import threads_for
-from kbc.completion.openmp import lightgbm
+from kbc.data.facts import Array, Facts
 from kbc.evaluation.splits import Split
-from kbc.facts import Array, Facts
+from kbc.ranking.boosting import threads_for
+from kbc.ranking.openmp import lightgbm
 
 TRIES = 20
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.completion.practice import questions_of
+from kbc.data.facts import Array
+from kbc.data.index import Index
+from kbc.evidence.candidates import Scored
 from kbc.evidence.embeddings import EmbeddingWitness
-from kbc.evidence.hearing import Scored
-from kbc.evidence.index import Index
-from kbc.facts import Array
+from kbc.ranking.training_set import questions_of
 
 COMMONEST = 200
 REQUIRED = 6  # candidates named in one question

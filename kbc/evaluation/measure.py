@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.completion.practice import questions_of
+from kbc.data.facts import Array
 from kbc.evaluation.classification import Verdicts, examine
 from kbc.evaluation.contestants import Fitted, MostFrequent
 from kbc.evaluation.ranking import filtered_ranks
 from kbc.evaluation.report import CurvePoint, Evaluation, Metrics, RelationMetrics
 from kbc.evaluation.splits import Split
-from kbc.evidence.hearing import Scored
-from kbc.facts import Array
+from kbc.evidence.candidates import Scored
+from kbc.ranking.training_set import questions_of
 from kbc.settings import Settings
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from kbc import storage
 from kbc.evaluation.report import Evaluation
+from kbc.runtime import storage
 
 MOST_RELATIONS = 40
 # Labels stay text, which the viewer draws in its own fonts, and a $ in a name starts no formula.

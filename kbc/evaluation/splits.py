@@ -5,8 +5,8 @@ from itertools import chain
 
 import numpy as np
 
+from kbc.data.facts import Array, Facts
 from kbc.errors import KbcError
-from kbc.facts import Array, Facts
 from kbc.loaders.benchmark import Benchmark
 
 FEWEST = 10  # test facts

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import torch
 
+from kbc.data.facts import Array
 from kbc.evidence.embeddings import SCORED, EmbeddingWitness
 from kbc.evidence.likeness import LIKENESS, likeness
 from kbc.evidence.neighbours import NEIGHBOURS, VOTES, votes_of
 from kbc.evidence.witness import Testimony
-from kbc.facts import Array
 from kbc.settings import Settings
 
 DENSE = 16  # facts of the median entity

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from kbc.evidence.index import Index
-from kbc.evidence.kernels import kernel
-from kbc.facts import Array
+from kbc.data.facts import Array
+from kbc.data.index import Index
+from kbc.runtime.kernels import kernel
 
 STEPS = (4, 16, 48)
 DIMENSION = 128

@@ -9,11 +9,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kbc.evidence.memo import remembered
+from kbc.data.facts import Array
 from kbc.evidence.witness import Citation, Testimony, Witness
-from kbc.facts import Array
 from kbc.models import ntn
 from kbc.models.embedding import Embedding
+from kbc.runtime.memo import remembered
 from kbc.settings import Settings
 
 LONE_NOMINEES = 200

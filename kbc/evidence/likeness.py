@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kbc.evidence.index import Index
-from kbc.evidence.kernels import Adjacency, kernel, sample, span
-from kbc.facts import Array
+from kbc.data.facts import Array
+from kbc.data.index import Index
+from kbc.runtime.kernels import Adjacency, kernel, sample, span
 
 LIKENESS = ("+like the answers", "+above usual answers", "+like the subjects", "+above usual subjects", "+alike")
 AVERAGED = 200  # members of one group

@@ -4,12 +4,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kbc.evidence.kernels import kernel
-from kbc.evidence.memo import remembered
-from kbc.evidence.names import LONGEST
+from kbc.data.facts import Array
+from kbc.data.names import LONGEST
 from kbc.evidence.neighbours import Search, search_among
 from kbc.evidence.witness import Citation, Testimony, Witness
-from kbc.facts import Array
+from kbc.runtime.kernels import kernel
+from kbc.runtime.memo import remembered
 
 NOMINEES = 20
 

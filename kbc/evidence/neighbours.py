@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from kbc.evidence.index import Index
-from kbc.evidence.kernels import Adjacency, Rows, kernel, sample, settle, slot, span, strongest, tally
-from kbc.evidence.memo import remembered
-from kbc.evidence.traits import rows_of
+from kbc.data.facts import Array
+from kbc.data.index import Index
+from kbc.data.traits import rows_of
 from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
-from kbc.facts import Array
+from kbc.runtime.kernels import Adjacency, Rows, kernel, sample, settle, slot, span, strongest, tally
+from kbc.runtime.memo import remembered
 
 NEIGHBOURS = 20
 NOMINEES = 15

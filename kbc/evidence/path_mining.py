@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kbc.evidence.index import Index
-from kbc.evidence.kernels import Adjacency, kernel, sample
-from kbc.facts import Array
+from kbc.data.facts import Array
+from kbc.data.index import Index
+from kbc.runtime.kernels import Adjacency, kernel, sample
 
 LONGEST = 5
 WIDTH = 1500  # partial paths kept at each step

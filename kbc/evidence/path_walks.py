@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kbc.evidence.kernels import Adjacency, keep_two_best, kernel, sample, settle, slot, span, tally
+from kbc.data.facts import Array
 from kbc.evidence.path_mining import LONGEST
-from kbc.facts import Array
+from kbc.runtime.kernels import Adjacency, keep_two_best, kernel, sample, settle, slot, span, tally
 
 WALKED = ("+best", "+second", "+any", "+walk", "+best walk", "+best short", "rules", "+best of length 3")
 REACH = 1500  # edges followed in one step

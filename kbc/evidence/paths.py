@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from kbc.evidence.memo import remembered
+from kbc.data.facts import Array
 from kbc.evidence.path_mining import frequent_paths, longest_rule
 from kbc.evidence.path_walks import WALKED, apply_rules, count_rules, first_reaching
 from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
-from kbc.facts import Array
-from kbc.threads import in_threads
+from kbc.runtime.memo import remembered
+from kbc.runtime.threads import in_threads
 
 UNSEEN = 5  # confidence = right / (predicted + UNSEEN)
 NOMINEES = 50

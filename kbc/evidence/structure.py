@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
+from kbc.data.facts import Array
 from kbc.evidence.diffusion import STEPS, cosines, diffused
-from kbc.evidence.kernels import Adjacency, kernel, sample, settle, slot, tally
 from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
-from kbc.facts import Array
+from kbc.runtime.kernels import Adjacency, kernel, sample, settle, slot, tally
 
 NOMINEES = 20
 WALK = ("+two steps", "+three steps", "shared neighbours", "+rare shared neighbours")

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import bdtrc
 
-from kbc.evidence.kernels import Adjacency, Rows, keep_two_best, kernel, sample, settle, slot, span, tally
-from kbc.evidence.memo import remembered
-from kbc.evidence.traits import KINDS, Traits, rows_of, sampled_rows
+from kbc.data.facts import Array
+from kbc.data.traits import KINDS, Traits, rows_of, sampled_rows
 from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
-from kbc.facts import Array
+from kbc.runtime.kernels import Adjacency, Rows, keep_two_best, kernel, sample, settle, slot, span, tally
+from kbc.runtime.memo import remembered
 
 UNSEEN = 3  # confidence = right / (cases + UNSEEN)
 NOMINEES = 25

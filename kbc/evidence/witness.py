@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from kbc.evidence.index import Index
-from kbc.evidence.kernels import kernel
-from kbc.facts import Array
+from kbc.data.facts import Array
+from kbc.data.index import Index
+from kbc.runtime.kernels import kernel
 from kbc.settings import Settings
 
 Memory = dict[str, Any]  # arrays and JSON values: what the model file keeps of a witness

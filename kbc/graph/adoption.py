@@ -8,10 +8,11 @@ from dataclasses import asdict
 from kbc.cypher import nodes as cypher
 from kbc.errors import KbcError
 from kbc.graph.connection import Connection, Run
+from kbc.graph.lock import sole_writer
 from kbc.graph.nodes import Directory, adopted_labels
-from kbc.graph.runs import recorded, sole_writer
+from kbc.graph.runs import recorded
 from kbc.records import Adopted, Label
-from kbc.wording import quoted, some
+from kbc.runtime.wording import quoted, some
 
 NAMES = ("name", "title", "label", "名称", "名字")
 SUGGESTED = 30  # labels in one command

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from kbc import storage
 from kbc.cypher import browser
 from kbc.graph.connection import Connection, user_name
 from kbc.graph.nodes import adopted_labels
 from kbc.graph.server import USER, PrivateServer
+from kbc.runtime import storage
 
 
 def link(graph: Connection, private: PrivateServer | None, relations: Sequence[str]) -> str:

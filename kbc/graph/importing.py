@@ -8,16 +8,17 @@ from functools import partial
 
 import numpy as np
 
-from kbc import progress
 from kbc.cypher import facts as cypher
 from kbc.cypher import nodes
 from kbc.cypher.runs import RELY_ON
+from kbc.data.facts import Array, Facts, positions, split_by_relation
 from kbc.errors import KbcError
-from kbc.facts import Array, Facts, positions, split_by_relation
 from kbc.graph.connection import Connection, Run
+from kbc.graph.lock import sole_writer
 from kbc.graph.nodes import Directory
-from kbc.graph.runs import recorded, sole_writer
-from kbc.pools import pooled
+from kbc.graph.runs import recorded
+from kbc.runtime import progress
+from kbc.runtime.pools import pooled
 
 BATCH = 10_000
 LOOKED_UP = 100_000

@@ -9,7 +9,7 @@ from kbc.cypher import nodes as cypher
 from kbc.errors import KbcError
 from kbc.graph.connection import Run
 from kbc.records import Label
-from kbc.wording import some
+from kbc.runtime.wording import some
 
 
 @dataclass

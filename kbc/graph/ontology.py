@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from functools import partial
 
-from kbc import progress
 from kbc.cypher import ontology as cypher
+from kbc.data.hierarchy import Attribute, Concept, Hierarchy
 from kbc.errors import KbcError
 from kbc.graph.connection import Connection, Run
+from kbc.graph.lock import sole_writer
 from kbc.graph.nodes import Directory
-from kbc.graph.runs import delete_ontology, recorded, sole_writer
-from kbc.hierarchy import Attribute, Concept, Hierarchy
+from kbc.graph.runs import delete_ontology, recorded
+from kbc.runtime import progress
 
 BATCH = 20_000
 

@@ -4,15 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
-from kbc import progress
 from kbc.cypher import proposals as cypher
 from kbc.errors import KbcError
 from kbc.graph.connection import Connection, Row, Run
+from kbc.graph.lock import sole_writer
 from kbc.graph.nodes import Directory
 from kbc.graph.reading import read_facts
-from kbc.graph.runs import recorded, sole_writer
+from kbc.graph.runs import recorded
 from kbc.records import Decided, Proposal, Triple, expected_wrong, surest_first
-from kbc.wording import some
+from kbc.runtime import progress
+from kbc.runtime.wording import some
 
 BATCH = 10_000
 
@@ -100,7 +101,8 @@ def _apply(statement: str, proposals: Sequence[Proposal], run: Run, /, **paramet
     """Run a statement on the proposals whose nodes are still there."""
     ids = Directory(run).ids_of({end for proposal in proposals for end in (proposal.head, proposal.tail)})
     rows = [
-        vars(proposal) | {"head": ids[proposal.head], "tail": ids[proposal.tail], "position": position}
+        vars(proposal)
+        | {"runners_up": None, "head": ids[proposal.head], "tail": ids[proposal.tail], "position": position}
         for position, proposal in enumerate(proposals)
         if proposal.head in ids and proposal.tail in ids
     ]

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from neo4j.graph import Node, Path, Relationship
 
-from kbc import progress
 from kbc.cypher import facts as cypher
 from kbc.cypher import proposals
 from kbc.cypher.nodes import ENTITY
+from kbc.data.facts import Array, Facts, Numbering, no_triples, positions
 from kbc.errors import KbcError
-from kbc.facts import Array, Facts, Numbering, no_triples, positions
 from kbc.graph import adoption
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory, Nodes
+from kbc.runtime import progress
 
 HEADS = 100_000  # whose edges are read at once, which bounds the server's memory
 

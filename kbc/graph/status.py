@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kbc.facts import Array, Facts
+from kbc.data.facts import Array, Facts
 from kbc.graph import adoption
 from kbc.graph.connection import Connection
 from kbc.graph.proposals import count_proposals

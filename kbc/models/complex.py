@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.models.layers import EntityVectors, Table
 from kbc.models.scorer import Batch, Scorer
 

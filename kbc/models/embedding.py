@@ -8,17 +8,17 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from kbc import progress
+from kbc.data.facts import Array
+from kbc.data.tokens import fold
 from kbc.errors import KbcError
-from kbc.facts import Array
 from kbc.loaders.vectors import read_vectors
 from kbc.models import complex, ntn
 from kbc.models.layers import EntityVectors, bags
 from kbc.models.scorer import Scorer
-from kbc.models.tokens import fold
 from kbc.models.trainer import choose_device, train_epoch
+from kbc.runtime import progress
+from kbc.runtime.threads import on_one_core
 from kbc.settings import Settings
-from kbc.threads import on_one_core
 
 TOKENS = "entities.table.weight"
 SQUARES = "entities.table.squares"

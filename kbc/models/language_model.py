@@ -12,13 +12,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kbc import progress
+from kbc.data.facts import Array
+from kbc.data.tokens import tokeniser
 from kbc.errors import KbcError
-from kbc.facts import Array
 from kbc.models.layers import Table
 from kbc.models.scorer import Batch
-from kbc.models.tokens import tokeniser
 from kbc.models.trainer import choose_device, train_epoch
+from kbc.runtime import progress
 from kbc.settings import Settings
 
 CONTEXT = 4  # words before the one that is scored

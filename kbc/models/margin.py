@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kbc.facts import Array, split_by_relation
+from kbc.data.facts import Array, split_by_relation
 from kbc.models.layers import Table
 from kbc.models.scorer import Batch, Scorer
 

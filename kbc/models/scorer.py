@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.models.layers import EntityVectors
 
 Batch = tuple[Array, ...]

@@ -8,10 +8,10 @@ from itertools import islice
 import torch
 from torch import Tensor, nn
 
-from kbc import team
 from kbc.errors import KbcError
 from kbc.models.layers import Gradient, Table
 from kbc.models.scorer import Batch
+from kbc.runtime import distributed
 
 LBFGS_BATCHES = 64  # curvature is only meaningful over thousands of facts
 LBFGS_ITERATIONS = 5
@@ -39,7 +39,7 @@ def train_epoch(model: nn.Module, loss: Loss, batches: Iterable[Batch], rate: fl
             _lbfgs(model, loss, group)
         return
     # In a team each member takes one batch, and all apply every gradient, so their weights stay the same.
-    rank, size = team.place()
+    rank, size = distributed.place()
     while group := list(islice(tensors, size)):
         if rank < len(group):
             loss(*group[rank]).backward()
@@ -50,9 +50,9 @@ def train_epoch(model: nn.Module, loss: Loss, batches: Iterable[Batch], rate: fl
 
 
 def _everyones(own: list[Gradient], device: torch.device) -> list[list[Gradient]]:
-    if team.place() == team.ALONE:
+    if distributed.place() == distributed.ALONE:
         return [own]
-    shares = team.gathered([pair and [part.cpu().numpy() for part in pair] for pair in own])
+    shares = distributed.gathered([pair and [part.cpu().numpy() for part in pair] for pair in own])
     moved = partial(torch.as_tensor, device=device)
     return [[(moved(pair[0]), moved(pair[1])) if pair else None for pair in share] for share in shares]
 

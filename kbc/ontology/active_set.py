@@ -6,8 +6,8 @@ frequent patterns form a group, whose active set is visited once for them all.
 
 import numpy as np
 
-from kbc.evidence.kernels import Rows, kernel
-from kbc.facts import Array
+from kbc.data.facts import Array
+from kbc.runtime.kernels import Rows, kernel
 
 
 @kernel

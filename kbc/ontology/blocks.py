@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 
 SEEDS = 600  # from rows, and as many from columns
 COMPANIONS = 4

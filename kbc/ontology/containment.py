@@ -14,7 +14,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import betainc
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.ontology.sparse import distinct, incidence, on_no_cycle
 
 MOST = 0.5

@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
-from kbc.facts import Array
-from kbc.hierarchy import Attribute, Concept, Hierarchy
+from kbc.data.facts import Array
+from kbc.data.hierarchy import Attribute, Concept, Hierarchy
 from kbc.ontology.corpus import Corpus
 from kbc.ontology.from_triples import ROLES
 from kbc.ontology.naming import names_of

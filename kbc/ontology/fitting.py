@@ -9,11 +9,11 @@ import torch
 from scipy.optimize import Bounds, minimize
 from torch import Tensor
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.ontology.corpus import Corpus
 from kbc.ontology.likelihood import Likelihood, offsets_of
 from kbc.ontology.rules import KINDS, Ontology, Rules
-from kbc.threads import on_one_core
+from kbc.runtime.threads import on_one_core
 
 # Each kind's share of λ1. An entity's membership is cheap, so that a weight near 1 means "is one".
 L1_SHARES = {"members": 0.25, "parents": 1.0, "holds": 1.0, "composites": 1.0, "cues": 0.01}

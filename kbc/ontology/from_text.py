@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from kbc.data.facts import Array
 from kbc.errors import KbcError
-from kbc.facts import Array
 from kbc.loaders.conllu import Sentence
 from kbc.ontology.corpus import Corpus, Pattern
 from kbc.ontology.phrases import Slot, Tree

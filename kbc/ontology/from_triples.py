@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import block_diag
 
-from kbc.completion.spellings import Spellings
-from kbc.evidence.index import Index
-from kbc.evidence.traits import label_traits
-from kbc.facts import Array, Facts
+from kbc.data.aliases import Spellings
+from kbc.data.facts import Array, Facts
+from kbc.data.index import Index
+from kbc.data.traits import label_traits
+from kbc.data.values import is_informative
 from kbc.ontology.corpus import Corpus, Pattern
 from kbc.ontology.sparse import distinct, incidence
-from kbc.values import is_informative
 
 ROLES = ("subject", "object")
 MOST_VALUES = 5000

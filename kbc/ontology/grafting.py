@@ -5,7 +5,7 @@ The next fit decides which stay.
 
 import numpy as np
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.ontology.blocks import poisson_gain
 from kbc.ontology.corpus import Corpus
 from kbc.ontology.fitting import L1_SHARES

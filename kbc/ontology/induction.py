@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
-from kbc import progress
+from kbc.data.facts import Facts
 from kbc.errors import KbcError
-from kbc.facts import Facts
 from kbc.loaders.conllu import Sentence
 from kbc.ontology.description import describe
 from kbc.ontology.from_text import corpus_of_text
 from kbc.ontology.from_triples import corpus_of_facts
 from kbc.ontology.search import search
 from kbc.records import Induced
+from kbc.runtime import progress
 
 
 def induce(source: Facts | Iterable[Sentence], split_compounds: bool, most_concepts: int, seed: int) -> Induced:

@@ -7,8 +7,8 @@ import torch
 from scipy.sparse import csr_array, hstack
 from torch import Tensor
 
-from kbc.evidence.traits import rows_of
-from kbc.facts import Array
+from kbc.data.facts import Array
+from kbc.data.traits import rows_of
 from kbc.ontology.active_set import pseudo_likelihood
 from kbc.ontology.corpus import Corpus
 from kbc.ontology.rules import KINDS, Ontology

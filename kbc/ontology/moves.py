@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from scipy.sparse import csr_array, triu
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.ontology.blocks import Block, find_blocks
 from kbc.ontology.containment import Extents, containments
 from kbc.ontology.residual import Residual

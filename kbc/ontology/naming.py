@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.ontology.corpus import Corpus, Pattern
 from kbc.ontology.phrases import ANY
 from kbc.ontology.rules import Ontology

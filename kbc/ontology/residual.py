@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.ontology.corpus import Corpus
 from kbc.ontology.likelihood import offsets_of
 from kbc.ontology.rules import Ontology

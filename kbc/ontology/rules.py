@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.ontology.corpus import Rows
 from kbc.ontology.sparse import closure, codes, incidence, links_of, on_no_cycle
 

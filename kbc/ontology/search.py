@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kbc import progress
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.ontology import grafting, moves
 from kbc.ontology.corpus import Corpus
 from kbc.ontology.fitting import fit
@@ -13,6 +12,7 @@ from kbc.ontology.likelihood import Likelihood, offsets_of
 from kbc.ontology.residual import Residual
 from kbc.ontology.rules import Ontology
 from kbc.ontology.seeds import seeded
+from kbc.runtime import progress
 
 ROUNDS = 4
 EDGE_COST = 2.0  # in log-likelihood

@@ -7,7 +7,7 @@ from scipy.cluster.hierarchy import linkage
 from scipy.sparse import csr_array, hstack
 from scipy.spatial.distance import pdist
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 from kbc.ontology.containment import Extents, containments
 from kbc.ontology.corpus import Corpus, Rows
 from kbc.ontology.rules import Ontology, Rules

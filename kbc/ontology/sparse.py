@@ -6,7 +6,7 @@ from scipy.sparse import csr_array, eye_array
 from scipy.sparse.csgraph import connected_components
 from torch import Tensor
 
-from kbc.facts import Array
+from kbc.data.facts import Array
 
 
 def incidence(links: Array, shape: tuple[int, int], values: Array | None = None) -> csr_array:

@@ -1,0 +1,34 @@
+"""What a cached model or result depends on, as a short text."""
+
+import hashlib
+import json
+from dataclasses import asdict, fields, replace
+from functools import cache
+from pathlib import Path
+
+from kbc.data.facts import Facts
+from kbc.settings import Settings
+
+
+def of_settings(settings: Settings) -> str:
+    """Input files count by size and time, because hashing gigabytes of vectors would slow every command."""
+    inputs = [Path(file).stat() for file in (settings.vectors, settings.dictionary) if file]
+    stamps = [(stat.st_size, stat.st_mtime_ns) for stat in inputs]
+    return of_values(asdict(replace(settings, device=None)), stamps, _code_version())
+
+
+def of_request(facts: Facts, settings: Settings, *arguments: object) -> str:
+    parts = (getattr(facts, field.name) for field in fields(facts))
+    graph = [part if isinstance(part, list) else hashlib.sha256(part.tobytes()).hexdigest() for part in parts]
+    return of_values(graph, of_settings(settings), arguments)
+
+
+def of_values(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:16]
+
+
+@cache
+def _code_version() -> str:
+    """Any change to the package makes old files stale, with no number to remember to raise."""
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()

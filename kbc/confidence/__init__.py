@@ -1,0 +1,1 @@
+"""From a ranker's score to the chance that a proposal is right."""

@@ -1,0 +1,74 @@
+"""Held-out candidates with their verdicts: what confidences and thresholds are fitted on."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from kbc.confidence.curves import inputs_of
+from kbc.data.aliases import Spellings
+from kbc.data.facts import Array
+from kbc.evidence.candidates import Scored
+from kbc.ranking.training_set import Practice, questions_of
+
+ROWS = 8  # of each question
+HOPELESS_STRIDE = 7
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """One candidate a row."""
+
+    inputs: Array
+    subjects: Array
+    relations: Array
+    degree: Array
+    empty_slot: Array
+    leading: Array  # the best candidate of its question
+    absent: Array  # the answer's value was hidden whole
+    right: Array
+    weight: Array  # how many it stands for. A question that three masks ask counts once.
+
+    def __add__(self, other: "Lessons") -> "Lessons":
+        return Lessons(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
+
+    def where(self, keep: Array) -> "Lessons":
+        return Lessons(*(getattr(self, f.name)[keep] for f in fields(self)))
+
+    @classmethod
+    def all_wrong(cls, scored: Scored, spellings: Spellings) -> "Lessons":
+        question = scored.question
+        return cls(
+            inputs=inputs_of(scored, spellings.is_variant(scored)),
+            subjects=scored.subjects[question],
+            relations=scored.relations[question],
+            degree=scored.degree[question],
+            empty_slot=scored.known[question] == 0,
+            leading=scored.places(scored.scores) == 0,
+            absent=np.zeros(len(question), bool),
+            right=np.zeros(len(question), bool),
+            weight=np.ones(len(question)),
+        )
+
+    @classmethod
+    def of_practice(cls, practice: Practice, scored: Scored, spellings: Spellings) -> "Lessons":
+        """Any spelling of a hidden value makes the usual one right."""
+        scored, (asked, answers) = spellings.pooled(scored), practice.truth.T
+        truth = np.column_stack([asked, spellings.usual(scored.relations[asked], answers)])
+        question, empty = scored.question, scored.known == 0
+        slot = 2 * questions_of(np.column_stack([scored.subjects, scored.relations]))[1] + practice.absent
+        repeats = np.where(empty, np.bincount(slot, empty)[slot], 1)
+        lessons = replace(
+            cls.all_wrong(scored, spellings),
+            absent=practice.absent[question],
+            right=replace(practice, truth=truth).is_right(question, scored.candidates),
+            weight=(practice.weight / repeats)[question],
+        )
+        # Only facts hidden at random, at a known rate, tell how complete a list is.
+        usable = (empty | ~practice.disturbed)[question]
+        place = scored.places(scored.scores)
+        # Most rows are hopeless runners-up, of which a sample says as much.
+        stride = np.where(
+            (place > 0) & (scored.scores < scored.highest(scored.scores)[question] - 4), HOPELESS_STRIDE, 1
+        )
+        kept = usable & (place < ROWS) & (question % stride == 0) & ~spellings.is_variant(scored)
+        return replace(lessons, weight=lessons.weight * stride).where(kept)

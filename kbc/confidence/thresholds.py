@@ -1,0 +1,107 @@
+"""The lowest confidence at which a relation's proposals reach a target precision."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.special import betaincinv
+
+from kbc.completion.model import Model
+from kbc.confidence.absence import chance_absent
+from kbc.confidence.curves import SCORE
+from kbc.data.facts import Array
+
+LOWEST = 0.5
+CUTS = np.round(np.arange(LOWEST, 0.9951, 0.005), 3)
+RISK = 0.1  # that the held-out precision is really below its lower bound
+BORROWED = 30  # entities' worth of evidence, up to which the other relations fill in
+ALWAYS_TRIED = 50  # the largest relations
+FEWEST_SUCCESSES, FAIR_TRIAL = 5, 100
+
+
+class Thresholds:
+    """From what would have been proposed for the masked gaps, unless the user has set a `min_confidence`."""
+
+    def __init__(self, model: Model, precision: float, min_confidence: float | None) -> None:
+        self.model, self.precision, self.min_confidence = model, precision, min_confidence
+        self.floor = LOWEST if min_confidence is None else min_confidence
+        lessons = model.all_lessons
+        forwards = lessons.relations < len(model.facts.relations)
+        proposable = lessons.leading | ~model.schema.single_valued[lessons.relations]
+        self.lessons = lessons = lessons.where(lessons.empty_slot & forwards & proposable)
+        self.confidence = model.calibration.confidence(lessons.inputs, lessons.relations, lessons.empty_slot)
+        leader = np.maximum.accumulate(np.arange(len(lessons.leading)) * lessons.leading)
+        self.ratios = model.calibration.absence.ratios(lessons.inputs, lessons.relations, lessons.degree)[leader]
+
+    @cached_property
+    def successes(self) -> Array:
+        """For each directed relation, how many hidden facts were the best candidate, and more likely than not."""
+        lessons = self.model.all_lessons
+        found = lessons.right & lessons.leading & (lessons.inputs[:, SCORE] > 0)
+        return np.bincount(lessons.relations[found], minlength=self.model.panel.index.relations)
+
+    def promising(self) -> list[int]:
+        """The largest relations, and any other whose hidden facts the model could find."""
+        index = self.model.panel.index
+        found = self.successes[: index.relations // 2] >= FEWEST_SUCCESSES
+        return np.flatnonzero(index.among_largest(ALWAYS_TRIED) | found).tolist()
+
+    def learnable(self, relation: int) -> bool:
+        """Not if its hidden facts had a fair trial and were hardly ever found, as one-off values are not."""
+        lessons = self.lessons
+        tried = np.count_nonzero(lessons.leading & (lessons.relations == relation))
+        return bool(self.successes[relation] >= FEWEST_SUCCESSES or tried < FAIR_TRIAL)
+
+    def attainable(self, relation: int) -> bool:
+        """Whether any cut could do, known without asking about the real gaps."""
+        if self.min_confidence is not None:
+            return True
+        possible = self._applies_enough(relation) and self.learnable(relation)
+        return possible and bool((self._lower_bounds(relation, 0) >= self.precision).any())
+
+    def for_gaps(self, relation: int, confidences: Array) -> float | None:
+        """`confidences` are those of the real gaps' candidates. None lets nothing pass.
+
+        Real gaps can be harder on the whole than held-out ones, even when each confidence is true, so their own
+        mean has to reach the target too. It does so with a margin where answers are absent: on thinned graphs,
+        errors then exceed the stated ones by about the absent share.
+        """
+        if self.min_confidence is not None or not self.model.calibrated:
+            return self.min_confidence
+        if not self._applies_enough(relation):
+            return None
+        absent = self.model.absent_share(relation).overall
+        for cut in CUTS[self._lower_bounds(relation, absent) >= self.precision].tolist():
+            passed = confidences[confidences >= cut]
+            if not len(passed) or (1 - passed.mean()) * (1 + absent) <= 1 - self.precision:
+                return cut
+        return None
+
+    def for_lists(self, for_gaps: float | None) -> float | None:
+        """An addition to a list has no held-out precision to bound, so each must reach the target alone."""
+        if self.min_confidence is not None or not self.model.calibrated:
+            return self.min_confidence
+        return max(for_gaps or LOWEST, self.precision)
+
+    def _applies_enough(self, relation: int) -> bool:
+        return self.model.applies(relation) >= self.precision
+
+    def _lower_bounds(self, relation: int, share: float) -> Array:
+        """Of the held-out precision above each cut, with this share of absent answers."""
+        lessons = self.lessons
+        passed = np.searchsorted(CUTS, self.confidence * (1 - chance_absent(self.ratios, share)), side="right")
+
+        def counts(rows: Array) -> Array:
+            ordinary, absent = (
+                lessons.weight[rows & lessons.leading & kind].sum() for kind in (~lessons.absent, lessons.absent)
+            )
+            weight = lessons.weight * np.where(lessons.absent, share * ordinary / max(absent, 1), 1 - share)
+            tallies = [
+                np.bincount(passed, weight * (rows & verdict), len(CUTS) + 1)
+                for verdict in (lessons.right, ~lessons.right)
+            ]
+            return np.cumsum(np.array(tallies)[:, ::-1], axis=1)[:, ::-1][:, 1:]
+
+        own = counts(lessons.relations == relation)
+        others = counts(lessons.relations != relation)
+        borrowed = np.minimum(1, (BORROWED - own.sum(axis=0)).clip(min=0) / (others.sum(axis=0) + 1e-9))
+        return betaincinv(*(own + borrowed * others + 0.5), RISK)

@@ -1,0 +1,1 @@
+"""Masks, the training set and the ranker."""

@@ -1,0 +1,1 @@
+"""Threads, processes, progress, files and compiled loops."""

@@ -1,0 +1,49 @@
+"""Run work that releases the GIL on every core, and on every process of a team."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+import torch
+
+from kbc.runtime import distributed, progress
+from kbc.runtime.pools import pooled
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def in_threads(description: str, work: Callable[[T], R], items: Sequence[T], most: int | None = None) -> list[R]:
+    """Results in order, from at most `most` threads. A single item gets all the cores, and the whole team."""
+    if len(items) < 2:
+        return [work(item) for item in items]
+    return distributed.shared(lambda own: _mapped(description, work, own, most), items)
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """For many small torch steps: threads gain nothing on them, and crawl when the machine is busy."""
+    cores = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(cores)
+
+
+def _mapped(description: str, work: Callable[[T], R], items: Sequence[T], most: int | None) -> list[R]:
+    """The threads divide torch's cores, or they would fight over them."""
+    cores = torch.get_num_threads()
+    threads = min(cores, len(items), most or cores)
+    if threads < 2:
+        return [work(item) for item in progress.track(description, items)]
+
+    def task(item: T) -> R:
+        torch.get_num_threads()  # a thread's first call resets the number
+        torch.set_num_threads(cores // threads)
+        return work(item)
+
+    try:
+        return pooled(description, task, items, threads)
+    finally:
+        torch.set_num_threads(cores)
