@@ -15,7 +15,7 @@ from common import header, row, split_of
 from kbc import Settings
 from kbc.data.index import Index
 from kbc.evaluation.ranking import filtered_ranks
-from kbc.evidence.ensemble import ENSEMBLE, Panel
+from kbc.evidence.ensemble import ENSEMBLE, Ensemble
 from kbc.ranking.ranker import Ranker, Truth
 from kbc.ranking.training_set import ask_about
 
@@ -23,19 +23,21 @@ from kbc.ranking.training_set import ask_about
 def ablate(folder):
     split = split_of(folder)
     facts = split.train
-    panel = Panel(Index(split.train), Settings()).learn()
-    practice = ask_about(panel, split.valid, None, 1, np.random.default_rng(0))
-    heard = practice.hearing
+    ensemble = Ensemble(Index(split.train), Settings()).fit()
+    training = ask_about(ensemble, split.valid, None, 1, np.random.default_rng(0))
+    batch = training.featurised
 
     def mrr(without):
-        kept = [i for i, (witness, _) in enumerate(panel.features) if witness != without]
-        hearing = replace(heard, features=heard.features.take(kept, axis=1), top_two=heard.top_two.take(kept, axis=2))
-        right = practice.is_right(heard.question, heard.candidates)
-        scores = Ranker([panel.features[i] for i in kept]).fit(
-            hearing, Truth(right, practice.hidden, practice.given), Settings()
+        kept = [i for i, (witness, _) in enumerate(ensemble.features) if witness != without]
+        featurised = replace(
+            batch, features=batch.features.take(kept, axis=1), top_two=batch.top_two.take(kept, axis=2)
+        )
+        right = training.is_right(batch.question, batch.candidates)
+        scores = Ranker([ensemble.features[i] for i in kept]).fit(
+            featurised, Truth(right, training.hidden, training.given), Settings()
         )
         return np.mean(
-            1 / filtered_ranks(facts, heard.scored(scores), facts.both_ways(split.valid), facts.both_ways(split.true))
+            1 / filtered_ranks(facts, batch.scored(scores), facts.both_ways(split.valid), facts.both_ways(split.true))
         )
 
     cores = torch.get_num_threads()

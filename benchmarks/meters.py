@@ -20,7 +20,7 @@ class Measured:
 
 
 def measured(work, processes=lambda: [psutil.Process()]):
-    """Memory is the highest sum of the processes' resident sets."""
+    """State is the highest sum of the processes' resident sets."""
     peak, done = 0, threading.Event()
 
     def watch():

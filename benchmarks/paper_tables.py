@@ -34,7 +34,7 @@ def load(folder):
 def accuracies(folder, settings):
     split, index = load(folder)
     model = EmbeddingWitness(index, settings, {})
-    model.learn(None)
+    model.fit(None)
     return [
         right.mean() for _, right in examine(lambda triples: model.score_edges(triples)[:, None], split, settings.seed)
     ]

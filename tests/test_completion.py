@@ -11,7 +11,7 @@ from kbc.completion.audit import audit
 from kbc.completion.model import Model
 from kbc.completion.predictions import predict
 from kbc.completion.proposals import propose
-from kbc.completion.questions import resolve, strangers
+from kbc.completion.questions import resolve, unseen_notes
 from kbc.confidence.absence import estimate_share
 from kbc.confidence.veto import find_veto
 from kbc.data.facts import Facts
@@ -137,9 +137,7 @@ def test_spellings_of_one_value_pool_their_confidence():
     rng = random.Random(0)
     mixed = [(h, r, t[:-1] if t == "被子植物门" and rng.random() < 0.35 else t) for h, r, t in SAMPLE]
     model = fit(mixed)
-    assert [[model.facts.keys[i] for i in row[1:]] for row in model.schema.spellings.rows] == [
-        ["被子植物", "被子植物门"]
-    ]
+    assert [[model.facts.keys[i] for i in row[1:]] for row in model.schema.aliases.rows] == [["被子植物", "被子植物门"]]
     proposals = propose(model, [model.facts.relation_id("门")], 0.9, None).proposals
     assert "被子植物" not in {p.tail for p in proposals}
     assert np.median([p.confidence for p in proposals if p.tail == "被子植物门"]) > 0.9
@@ -185,7 +183,7 @@ def test_predict_answers_tails_heads_triples_and_strangers(sample_model):
 
 def test_a_misspelt_name_is_pointed_out_at_either_end(sample_model):
     questions = [("七星飘虫", "门", None), ("七星瓢虫", "目", "鞘翅木"), ("七星瓢虫", "目", None)]
-    head, tail, known = strangers(sample_model.facts, questions)
+    head, tail, known = unseen_notes(sample_model.facts, questions)
     assert (head.split()[-1], tail.split()[-1], known) == ("七星瓢虫", "鞘翅目", None)
 
 

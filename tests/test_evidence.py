@@ -16,7 +16,7 @@ from kbc.data.facts import Facts
 from kbc.data.index import Index
 from kbc.data.names import name_pieces
 from kbc.data.tokens import fold
-from kbc.evidence.ensemble import Panel
+from kbc.evidence.ensemble import Ensemble
 from kbc.evidence.path_mining import LONGEST
 from kbc.evidence.path_walks import count_rules
 from kbc.evidence.trait_rules import NameRules
@@ -35,13 +35,13 @@ QUESTIONS = [
 @settings(max_examples=25)
 def test_every_witness_describes_any_question_with_finite_features(triples):
     index = Index(Facts.from_triples(triples).with_entities(["stranger"]))
-    panel = Panel(index, Settings(epochs=1)).learn()
+    ensemble = Ensemble(index, Settings(epochs=1)).fit()
     questions = np.array([(s, r) for r in range(index.relations) for s in range(index.entities)])
-    hearing = panel.hear(questions, lambda heard: heard)
-    assert hearing.features.shape[1] == len(panel.features)
-    assert np.isfinite(hearing.features).all()
-    assert not index.facts.among(hearing.edges, index.edges).any()
-    assert index.degree[hearing.candidates].all()
+    featurised = ensemble.featurise(questions, lambda batch: batch)
+    assert featurised.features.shape[1] == len(ensemble.features)
+    assert np.isfinite(featurised.features).all()
+    assert not index.facts.among(featurised.edges, index.edges).any()
+    assert index.degree[featurised.candidates].all()
 
 
 @given(small_graphs, st.lists(st.integers(0, 5), min_size=1, max_size=3))

@@ -33,10 +33,10 @@ class Popularity(witness.Witness):
     name = "popularity"
     features = ("+share",)
 
-    def testify(self, relation, subjects):
+    def retrieve(self, relation, subjects):
         uses = self.index.counts(self.index.inverse(relation))
-        nominees = np.full((len(subjects), 1), uses.argmax())
-        return witness.Testimony(nominees, lambda candidates: (uses[candidates] / uses.sum()).astype("f")[..., None])
+        retrieved = np.full((len(subjects), 1), uses.argmax())
+        return witness.Retrieval(retrieved, lambda candidates: (uses[candidates] / uses.sum()).astype("f")[..., None])
 
     def cite(self, subject, relation, answer):
         return [witness.Citation("it is popular", 0.1)]

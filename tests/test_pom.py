@@ -43,9 +43,9 @@ def random_model(seed):
         definitions=np.full(CONCEPTS, -1),
         members=some(0.25, 5, CONCEPTS),
         parents=some(0.5, CONCEPTS, CONCEPTS, where=np.triu(np.ones((CONCEPTS, CONCEPTS), bool), 1)),
-        holds=some(0.2, CONCEPTS, PATTERNS),
+        gamma=some(0.2, CONCEPTS, PATTERNS),
         composites=some(0.04, CONCEPTS, CONCEPTS, PATTERNS),
-        cues=some(0.3, PATTERNS, PATTERNS),
+        alpha=some(0.3, PATTERNS, PATTERNS),
     )
 
 
@@ -57,7 +57,7 @@ def enumerated_scores(corpus, ontology, weights):
             (*link, weight) for link, weight in zip(getattr(ontology, kind).links.tolist(), weights[kind], strict=True)
         ]
 
-    members, parents, holds, composites, cues = map(listed, rules.KINDS)
+    members, parents, gammas, composites, alphas = map(listed, rules.KINDS)
 
     def paths(noun, concept):
         direct = [w for row, c, w in members if (row, c) == (ontology.rows.of[noun], concept)]
@@ -67,8 +67,8 @@ def enumerated_scores(corpus, ontology, weights):
 
     def score(slot, noun):
         total = 0 * sum(w.sum() for w in weights.values())
-        for pattern, attribute, alpha in cues:
-            for concept, held, gamma in holds if corpus.unary[slot, pattern] else ():
+        for pattern, attribute, alpha in alphas:
+            for concept, held, gamma in gammas if corpus.unary[slot, pattern] else ():
                 total = total + sum(alpha * gamma * path for path in down[noun, concept] if held == attribute)
             for _, _, side, other in corpus.pairs[(corpus.pairs[:, :2] == (slot, pattern)).all(axis=1)]:
                 for *ends, held, gamma in composites:
@@ -113,24 +113,24 @@ def test_a_weak_penalty_fits_and_a_strong_one_removes_every_rule(seed):
 
 
 def test_attributes_with_one_profile_merge_and_keep_their_scores():
-    holds = Rules(
+    gamma = Rules(
         np.array([[0, 0], [1, 0], [0, 1], [1, 1], [1, 2], [2, 2]]), np.array([4, 2, 8, 4, 5, 5]) / 10, np.zeros(6, bool)
     )
     rows = Rows(np.arange(3), np.ones(3), csr_array((3, 3)))
-    apart = Ontology(rows, 0, np.full(3, -1), holds=holds, cues=Rules.of(np.array([[0, 0], [1, 1], [2, 2]]), 2))
+    apart = Ontology(rows, 0, np.full(3, -1), gamma=gamma, alpha=Rules.of(np.array([[0, 0], [1, 1], [2, 2]]), 2))
     merged = moves.merge_attributes(apart)
-    assert merged.cues.links.tolist() == [[0, 0], [1, 0], [2, 2]]
+    assert merged.alpha.links.tolist() == [[0, 0], [1, 0], [2, 2]]
     assert merged.profiles.toarray() == pytest.approx(apart.profiles.toarray())
 
 
 def test_siblings_get_a_parent_that_takes_their_shared_attributes():
     shared = [(concept, attribute) for concept in range(6) for attribute in range(6)]
-    holds = Rules.of(np.array(shared + [(concept, concept + 6) for concept in range(200)]), 0.5)
+    gamma = Rules.of(np.array(shared + [(concept, concept + 6) for concept in range(200)]), 0.5)
     grown = moves.add_parents(
-        Ontology(Rows(np.arange(1), np.ones(1), csr_array((1, 206))), 0, np.full(200, -1), holds=holds), 10
+        Ontology(Rows(np.arange(1), np.ones(1), csr_array((1, 206))), 0, np.full(200, -1), gamma=gamma), 10
     )
     assert grown.parents.links.tolist() == [[concept, 200] for concept in range(6)]
-    assert grown.holds.links[grown.holds.links[:, 1] < 6].tolist() == [[200, attribute] for attribute in range(6)]
+    assert grown.gamma.links[grown.gamma.links[:, 1] < 6].tolist() == [[200, attribute] for attribute in range(6)]
 
 
 def test_a_planted_ontology_is_recovered_from_text():

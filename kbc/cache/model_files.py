@@ -13,13 +13,13 @@ from kbc.cache import fingerprints
 from kbc.completion.model import Model
 from kbc.confidence.absence import Absence
 from kbc.confidence.calibration import Calibration
-from kbc.confidence.calibration_set import Lessons
+from kbc.confidence.calibration_set import CalibrationSet
 from kbc.confidence.curves import Curve
 from kbc.data.facts import Facts
 from kbc.data.index import Index
 from kbc.data.schema import Schema
 from kbc.errors import KbcError
-from kbc.evidence.ensemble import Panel
+from kbc.evidence.ensemble import Ensemble
 from kbc.ranking.openmp import lightgbm
 from kbc.ranking.ranker import Ranker
 from kbc.runtime import distributed, storage
@@ -29,20 +29,20 @@ KEPT = 6  # model files for one graph
 
 
 def fitted(
-    facts: Facts, settings: Settings, folder: Path, refit: bool = False, part: tuple[int, Model] | None = None
+    facts: Facts, settings: Settings, folder: Path, refit: bool = False, shard: tuple[int, Model] | None = None
 ) -> tuple[Model, str]:
     """The model for these facts, and whether it was "reused", "refreshed" or "fitted".
 
-    A `part` after the first is given by its number and the first's model.
+    A `shard` after the first is given by its number and the first's model.
     """
     name = fingerprints.of_settings(settings)
-    path = folder / name / f"{part[0]}.npz" if part else folder / f"{name}.npz"
+    path = folder / name / f"{shard[0]}.npz" if shard else folder / f"{name}.npz"
     content = None if refit else distributed.once(lambda: _load(path))
     old = _restored(content, settings) if content else None
     if old and old.facts.same_as(facts):
         return old, "reused"
     refreshed = old and old.refreshed(facts)
-    model = refreshed or (part[1].applied_to(facts) if part else Model.fit(facts, settings))
+    model = refreshed or (shard[1].applied_to(facts) if shard else Model.fit(facts, settings))
     if distributed.leading():
         _save(model, path)
         for surplus in sorted(folder.glob("*.npz"), key=lambda file: -file.stat().st_mtime)[KEPT:]:
@@ -61,9 +61,9 @@ def _save(model: Model, path: Path) -> None:
     ranker = model.ranker
     content = {
         "facts": {field.name: getattr(model.facts, field.name) for field in fields(Facts)},
-        "memories": model.panel.memories,
-        "boosters": [booster.model_to_string() for booster in (ranker.sifter, *ranker.judges) if booster],
-        "lessons": vars(model.lessons),
+        "states": model.ensemble.states,
+        "boosters": [booster.model_to_string() for booster in (ranker.first_stage, *ranker.rerankers) if booster],
+        "held_out": vars(model.held_out),
         "calibration": asdict(model.calibration),
         "drift": model.drift,
     }
@@ -90,12 +90,14 @@ def _load(path: Path) -> dict[str, Any] | None:
 
 
 def _restored(content: dict[str, Any], settings: Settings) -> Model:
-    panel = Panel(Index(Facts(**content["facts"])), settings, content["memories"])
+    ensemble = Ensemble(Index(Facts(**content["facts"])), settings, content["states"])
     boosters = [lightgbm.Booster(model_str=text) for text in content["boosters"]]
     curves = content["calibration"]
     absence = Absence(**curves["absence"] | {"curve": Curve(**curves["absence"]["curve"])})
     calibration = Calibration(
         Curve(**curves["empty"]), Curve(**curves["filled"]), absence, curves["rate"], curves["single_valued"]
     )
-    ranker = Ranker(panel.features, next(iter(boosters), None), boosters[1:])
-    return Model(panel, Schema(panel.index), ranker, Lessons(**content["lessons"]), calibration, content["drift"])
+    ranker = Ranker(ensemble.features, next(iter(boosters), None), boosters[1:])
+    return Model(
+        ensemble, Schema(ensemble.index), ranker, CalibrationSet(**content["held_out"]), calibration, content["drift"]
+    )

@@ -44,7 +44,7 @@ class ModelStore:
     def first_shard(self, settings: Settings) -> tuple[Facts, Settings]:
         """With the settings that it is fitted under."""
         completer = self.completer(settings)
-        return completer.parts.part(0), completer.settings
+        return completer.shards.shard(0), completer.settings
 
     def model_age(self) -> float | None:
         """Of the newest, in seconds."""
@@ -58,7 +58,7 @@ class ModelStore:
             completer = self.completer(settings)
             how = completer.train(refit)
         seconds = round(time.perf_counter() - started, 1)
-        coverage = completer.first.panel.vector_coverage()
+        coverage = completer.first.ensemble.vector_coverage()
         return Trained(settings.model, how, len(completer.facts.triples), seconds, coverage)
 
     def propose(self, request: Request, settings: Settings, dry_run: bool) -> Proposed:

@@ -5,7 +5,7 @@ import numpy as np
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
 from kbc.data.facts import Array
-from kbc.evidence.ensemble import Panel
+from kbc.evidence.ensemble import Ensemble
 from kbc.records import Audit, Spelling, Suspect
 from kbc.runtime.threads import in_threads
 
@@ -16,7 +16,7 @@ BENEFIT_OF_DOUBT = 0.1
 
 def audit(model: Model, top: int) -> Audit:
     """Only a single-valued slot can be contradicted: a list may always hold one more unusual entry."""
-    facts, settings = model.facts, model.panel.settings
+    facts, settings = model.facts, model.ensemble.settings
     # A subject's facts go to different folds, so each is judged with the others in view.
     offsets = np.random.default_rng(settings.seed).integers(FOLDS, size=len(facts.keys))
     position = np.arange(len(facts.triples)) - np.searchsorted(facts.triples[:, 0], facts.triples[:, 0])
@@ -24,27 +24,27 @@ def audit(model: Model, top: int) -> Audit:
 
     def in_fold(k: int) -> list[Suspect]:
         hidden = (fold == k) & model.schema.single_valued[facts.triples[:, 1]]
-        hidden &= model.panel.index.studied[facts.triples[:, 1]] & ~np.isin(facts.triples[:, 0], facts.foreign)
+        hidden &= model.ensemble.index.studied[facts.triples[:, 1]] & ~np.isin(facts.triples[:, 0], facts.foreign)
         if not 0 < hidden.sum() < len(hidden):
             return []
-        panel = Panel(model.panel.index.showing(facts.triples[~hidden]), settings).learn()
-        return _suspects(model, model.through(panel), facts.triples[hidden], top)
+        ensemble = Ensemble(model.ensemble.index.with_triples(facts.triples[~hidden]), settings).fit()
+        return _suspects(model, model.with_ensemble(ensemble), facts.triples[hidden], top)
 
     suspects = [suspect for found in in_threads("Auditing", in_fold, range(FOLDS)) for suspect in found]
-    spellings = [
-        Spelling(facts.relations[r], facts.keys[v], facts.keys[u]) for r, v, u in model.schema.spellings.rows.tolist()
+    aliases = [
+        Spelling(facts.relations[r], facts.keys[v], facts.keys[u]) for r, v, u in model.schema.aliases.rows.tolist()
     ]
-    return Audit(sorted(suspects, key=lambda suspect: suspect.confidence)[:top], spellings)
+    return Audit(sorted(suspects, key=lambda suspect: suspect.confidence)[:top], aliases)
 
 
 def _suspects(whole: Model, blind: Model, triples: Array, top: int) -> list[Suspect]:
     """`blind` has not seen these triples."""
-    spellings, index = whole.schema.spellings, blind.panel.index
-    usual = spellings.respelled(triples)
+    aliases, index = whole.schema.aliases, blind.ensemble.index
+    usual = aliases.canonicalised(triples)
     scored = blind.ask(usual)
     confidence = blind.confidence(scored, real_gaps=False)
     own = scored.candidates == usual[scored.question, 2]
-    rival = ~own & ~spellings.is_variant(scored) & (scored.candidates != scored.subjects[scored.question])
+    rival = ~own & ~aliases.is_variant(scored) & (scored.candidates != scored.subjects[scored.question])
     best = rival & (scored.places(np.where(rival, scored.scores, -np.inf)) == 0)
     # Being stored is evidence too, so a value gets some of the doubt about its best rival. One that no other subject
     # has is "none of these", and gets it all.
@@ -65,7 +65,7 @@ def _suspect(model: Model, triple: Array, belief: float, instead: int) -> Suspec
         tail=facts.keys[tail],
         confidence=float(f"{belief:.3g}"),
         instead=facts.keys[instead],
-        reason=reason(model.panel, head, relation, instead),
+        reason=reason(model.ensemble, head, relation, instead),
         head_name=facts.names[head],
         tail_name=facts.names[tail],
         instead_name=facts.names[instead],

@@ -24,7 +24,7 @@ class Gaps:
 
     @classmethod
     def of(cls, model: Model, relation: int) -> "Gaps":
-        index = model.panel.index
+        index = model.ensemble.index
         empty, applies = model.gaps(relation)
         described = np.bincount(index.triples[:, 0], minlength=index.entities) > 0
         single = model.schema.single_valued[relation]
@@ -54,15 +54,15 @@ def candidates_for(model: Model, relation: int, subjects: Array, floor: float) -
 
 
 def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> list[Candidate]:
-    facts, spellings = model.facts, model.schema.spellings
+    facts, aliases = model.facts, model.schema.aliases
     scored = model.ask(np.column_stack([subjects, np.full(len(subjects), relation)]))
     scored = scored.rows(~facts.among(scored.edges, facts.rejected))
     confidence = model.confidence(scored).round(3)
     edges = scored.edges
     # In its usual spelling, a value may be one that the subject has already, or that was rejected.
     settled = np.concatenate([facts.triples, facts.bulk, facts.rejected])
-    settled = spellings.respelled(settled[settled[:, 1] == relation])
-    usable = ~(spellings.is_variant(scored) | facts.among(edges, settled) | (edges[:, 0] == edges[:, 2]))
+    settled = aliases.canonicalised(settled[settled[:, 1] == relation])
+    usable = ~(aliases.is_variant(scored) | facts.among(edges, settled) | (edges[:, 0] == edges[:, 2]))
     scored, confidence = scored.rows(usable), confidence[usable]
 
     single = model.schema.single_valued[relation]
@@ -89,7 +89,7 @@ def consistent(model: Model, candidates: list[Candidate], standing: Iterable[Tri
     stated = np.concatenate([facts.encode(standing), facts.bulk, facts.triples])
     stated = stated[schema.single_valued[stated[:, 1]] & np.isin(stated[:, 0], [c.subject for c in candidates])]
     values: dict[int, dict[int, int]] = defaultdict(dict)
-    for subject, relation, value in schema.spellings.respelled(stated).tolist():
+    for subject, relation, value in schema.aliases.canonicalised(stated).tolist():
         values[subject][relation] = value
     kept = []
     for candidate in surest_first(candidates):

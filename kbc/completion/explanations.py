@@ -3,7 +3,7 @@
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.completion.questions import meeting, objections
+from kbc.completion.questions import objections, with_unseen
 from kbc.completion.reasons import strongest
 from kbc.data.facts import Array
 from kbc.records import Answer, Evidence, Explanation, Triple
@@ -11,13 +11,15 @@ from kbc.records import Answer, Evidence, Explanation, Triple
 
 def explain(model: Model, triple: Triple) -> Explanation:
     """The triple holds keys. A stored fact is judged with itself hidden from the rules."""
-    model = blind = meeting(model, [triple])
+    model = blind = with_unseen(model, [triple])
     facts = model.facts
     row = facts.encode([triple])
     subject, relation, answer = row[0].tolist()
     itself = facts.among(facts.triples, row)
     if itself.any() and len(facts.triples) > 1:
-        blind = model.through(model.panel.facing(model.panel.index.showing(facts.triples[~itself])))
+        blind = model.with_ensemble(
+            model.ensemble.with_index(model.ensemble.index.with_triples(facts.triples[~itself]))
+        )
 
     scored = blind.ask(row)
     scored = scored.rows((scored.candidates == answer) | ~facts.among(scored.edges, facts.rejected))
@@ -31,13 +33,13 @@ def explain(model: Model, triple: Triple) -> Explanation:
     rival = None
     if model.schema.single_valued[relation]:
         against += _conflicts(blind, subject, relation, answer)
-        is_rival = model.schema.spellings.usual(row[:, 1], scored.candidates) != answer
+        is_rival = model.schema.aliases.canonical(row[:, 1], scored.candidates) != answer
         is_rival[own] = False
         if is_rival.any():
             best = int(np.where(is_rival, scored.scores, -np.inf).argmax())
             other = int(scored.candidates[best])
             rival = Answer(facts.keys[other], facts.names[other], float(confidence[best]))
-            against.append(strongest(blind.panel, subject, relation, other)[0].text)
+            against.append(strongest(blind.ensemble, subject, relation, other)[0].text)
     stored = bool(itself.any() or facts.among(row, facts.bulk).any())
     score = float(scored.scores[own])
     evidence = _evidence(blind, row, score)
@@ -45,10 +47,10 @@ def explain(model: Model, triple: Triple) -> Explanation:
 
 
 def _evidence(model: Model, row: Array, score: float) -> list[Evidence]:
-    hearing = model.panel.hear(row, lambda heard: heard.rows(heard.required))
-    parts = {name: float(part[0]) for name, part in model.ranker.contributions(hearing).items()}
+    featurised = model.ensemble.featurise(row, lambda batch: batch.rows(batch.required))
+    parts = {name: float(part[0]) for name, part in model.ranker.contributions(featurised).items()}
     evidence = []
-    for witness in model.panel.witnesses:
+    for witness in model.ensemble.witnesses:
         if citations := witness.cite(*row[0].tolist()):
             cited = citations[0]
             facts = model.facts.decode(np.array(cited.facts).reshape(-1, 3))
@@ -56,19 +58,19 @@ def _evidence(model: Model, row: Array, score: float) -> list[Evidence]:
         else:
             evidence.append(Evidence(witness.name, parts[witness.name]))
     evidence.sort(key=lambda item: -item.contribution)
-    if ((model.schema.spellings.rows[:, [0, 2]] == row[0, 1:]).all(axis=1)).any():
+    if ((model.schema.aliases.rows[:, [0, 2]] == row[0, 1:]).all(axis=1)).any():
         evidence.append(Evidence("other spellings", score - sum(parts.values())))
     return evidence + [Evidence(name, part) for name, part in parts.items() if name == "base rate"]
 
 
 def _conflicts(model: Model, subject: int, relation: int, answer: int) -> list[str]:
-    facts, schema, index = model.facts, model.schema, model.panel.index
+    facts, schema, index = model.facts, model.schema, model.ensemble.index
     stated = np.concatenate([facts.bulk, index.triples])
     stated = stated[(stated[:, 0] == subject) & schema.single_valued[stated[:, 1]]]
-    value = int(schema.spellings.usual(np.array([relation]), np.array([answer]))[0])
+    value = int(schema.aliases.canonical(np.array([relation]), np.array([answer]))[0])
     found = []
     for (_, other, its_value), usual in zip(
-        stated.tolist(), schema.spellings.usual(*stated[:, 1:].T).tolist(), strict=True
+        stated.tolist(), schema.aliases.canonical(*stated[:, 1:].T).tolist(), strict=True
     ):
         fact = index.sentence(subject, other, its_value)
         if other == relation and usual != value:

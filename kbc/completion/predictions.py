@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.completion.questions import meeting, objections
+from kbc.completion.questions import objections, with_unseen
 from kbc.data.facts import Array, Facts
 from kbc.data.values import is_informative
 from kbc.records import Answer, Prediction, Question
@@ -14,7 +14,7 @@ from kbc.records import Answer, Prediction, Question
 def predict(model: Model, questions: Sequence[Question], top: int) -> list[Prediction]:
     """The questions hold keys."""
     notes: dict[int, str] = {}
-    model = meeting(model, questions)
+    model = with_unseen(model, questions)
     facts = model.facts
     question, edges, confidence = _answers(model, _rows(facts, questions), top)
     backwards = edges[:, 1] >= len(facts.relations)

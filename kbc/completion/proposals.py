@@ -81,7 +81,7 @@ def _of_promising(model: Model, thresholds: Thresholds) -> _Search:
     if model.calibrated and any(candidate.confidence >= thresholds.precision for candidate in search.candidates):
         return search
     # Nothing will pass, so a sample gives the best guesses.
-    for relation in sorted(search.hopeless, key=lambda r: (-model.panel.index.sizes[r], r))[:GUESSES]:
+    for relation in sorted(search.hopeless, key=lambda r: (-model.ensemble.index.sizes[r], r))[:GUESSES]:
         subjects = search.gaps[relation].empty
         sample = subjects[:: 1 + len(subjects) // SAMPLED_FOR_GUESSES]
         search.candidates += candidates_for(model, relation, sample, thresholds.floor)
@@ -130,7 +130,7 @@ def _proposal(model: Model, candidate: Candidate) -> Proposal:
         tail=facts.keys[candidate.answer],
         confidence=candidate.confidence,
         threshold=candidate.threshold,
-        reason=reason(model.panel, candidate.subject, candidate.relation, candidate.answer, rival),
+        reason=reason(model.ensemble, candidate.subject, candidate.relation, candidate.answer, rival),
         single_valued=bool(model.schema.single_valued[candidate.relation]),
         head_name=facts.names[candidate.subject],
         tail_name=facts.names[candidate.answer],

@@ -51,13 +51,13 @@ def _going_by(facts: Facts, texts: set[str]) -> dict[str, list[str]]:
     return found
 
 
-def meeting(model: Model, questions: Sequence[Question]) -> Model:
+def with_unseen(model: Model, questions: Sequence[Question]) -> Model:
     """The model, with an entity for each name that it has never seen."""
     facts = model.facts.with_entities(end for head, _, tail in questions for end in (head, tail) if end is not None)
-    return model if facts is model.facts else model.through(model.panel.facing(Index(facts)))
+    return model if facts is model.facts else model.with_ensemble(model.ensemble.with_index(Index(facts)))
 
 
-def strangers(facts: Facts, questions: Sequence[Question]) -> list[str | None]:
+def unseen_notes(facts: Facts, questions: Sequence[Question]) -> list[str | None]:
     """For each question, a note on a name that the graph lacks, which may be a misspelling."""
     unknown = ([end for end in (head, tail) if end and end not in facts.entity_ids] for head, _, tail in questions)
     known = facts.names if len(questions) <= FEW else []
@@ -78,7 +78,7 @@ class Objection(NamedTuple):
 
 def objections(model: Model, triples: Array) -> Iterator[Objection]:
     """From the nodes' labels, and from the veto."""
-    index = model.panel.index
+    index = model.ensemble.index
     for relation in np.unique(triples[:, 1]).tolist():
         own = triples[:, 1] == relation
         veto = model.veto(relation)

@@ -1,7 +1,7 @@
-"""A graph too large for one model is cut into parts of bounded size, so that cost grows in step with it.
+"""A graph too large for one model is cut into shards of bounded size, so that cost grows in step with it.
 
-A part owns some subjects, with all their facts, and answers for them alone. Subjects whose names end alike go
-together, and such groups are dealt out by lot. So each part keeps its subjects' best examples, and yet resembles the
+A shard owns some subjects, with all their facts, and answers for them alone. Subjects whose names end alike go
+together, and such groups are dealt out by lot. So each shard keeps its subjects' best examples, and yet resembles the
 others, which lets them all use the ranker and the confidences that were fitted on the first.
 """
 
@@ -15,14 +15,14 @@ import numpy as np
 from kbc.data.facts import Array, Facts
 
 LARGEST_WHOLE = 600_000  # facts
-OWNED = 500_000  # facts of a part's own subjects, on average
-GROUPS = 32  # in a part, at least
+OWNED = 500_000  # facts of a shard's own subjects, on average
+GROUPS = 32  # in a shard, at least
 ENDINGS = (1, 2, 3, 4, 6, 8)
 BORROWED = 0.08  # of OWNED, for each of the three kinds of other subjects
-RARE = 2  # uses in a part, up to which a value needs examples from elsewhere
+RARE = 2  # uses in a shard, up to which a value needs examples from elsewhere
 
 
-class Parts:
+class Shards:
     def __init__(self, facts: Facts) -> None:
         self.facts, size = facts, len(facts.triples)
         self.count = 1 if size <= LARGEST_WHOLE else -(-size // OWNED)
@@ -32,9 +32,9 @@ class Parts:
         if self.count == 1:
             return 0
         entity = self.facts.entity_ids.get(key)
-        return self._lot(key, key if entity is None else self.facts.names[entity])
+        return self._draw(key, key if entity is None else self.facts.names[entity])
 
-    def part(self, number: int) -> Facts:
+    def shard(self, number: int) -> Facts:
         facts = self.facts
         if self.count == 1:
             return facts
@@ -46,8 +46,8 @@ class Parts:
         for rows in (triples, bulk, rejected):
             present[rows[:, 0]] = present[rows[:, 2]] = True
         entities = np.flatnonzero(present)
-        part = replace(facts, triples=triples, reviewed=reviewed, bulk=bulk, rejected=rejected).only(entities)
-        return replace(part, foreign=np.flatnonzero(~owned[entities]))
+        shard = replace(facts, triples=triples, reviewed=reviewed, bulk=bulk, rejected=rejected).only(entities)
+        return replace(shard, foreign=np.flatnonzero(~owned[entities]))
 
     @cached_property
     def _sizes(self) -> Array:
@@ -68,14 +68,14 @@ class Parts:
 
     @cached_property
     def _owners(self) -> Array:
-        return np.array(list(map(self._lot, self.facts.keys, self.facts.names)), np.int32)
+        return np.array(list(map(self._draw, self.facts.keys, self.facts.names)), np.int32)
 
-    def _lot(self, key: str, name: str) -> int:
+    def _draw(self, key: str, name: str) -> int:
         group = next((name[-length:] for length in ENDINGS if name[-length:] not in self._crowded), key)
         return zlib.crc32(group.encode(errors="surrogatepass")) % self.count
 
     def _borrowed(self, owned: Array) -> Array:
-        """Other parts' subjects that are evidence here: its values, what links to it, and who shares a rare value."""
+        """Other shards' subjects that are evidence here: its values, what links to it, and who shares a rare value."""
         heads = self.facts.triples[:, 0]
         tails = self.facts.triples[:, 2]
         sizes = self._sizes

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kbc.confidence.calibration_set import Lessons
+from kbc.confidence.calibration_set import CalibrationSet
 from kbc.confidence.curves import Curve, fit_curve
 from kbc.data.facts import Array
 
@@ -38,17 +38,19 @@ class Absence:
     separation: Array  # in the same shape
 
     @classmethod
-    def fit(cls, lessons: Lessons, relations: int) -> "Absence":
-        lessons = lessons.where(lessons.leading & lessons.empty_slot & (lessons.relations < relations // 2))
-        group = lessons.relations * BARENESS + _bareness(lessons.degree)
+    def fit(cls, held_out: CalibrationSet, relations: int) -> "Absence":
+        held_out = held_out.where(held_out.leading & held_out.empty_slot & (held_out.relations < relations // 2))
+        group = held_out.relations * BARENESS + _bareness(held_out.degree)
         size = relations * BARENESS
-        ordinary, absent = (np.bincount(group, kind, size) for kind in (~lessons.absent, lessons.absent))
+        ordinary, absent = (np.bincount(group, kind, size) for kind in (~held_out.absent, held_out.absent))
         # With both kinds weighing the same in each group, the fitted odds are a likelihood ratio.
-        weight = np.minimum(ordinary, absent)[group] / np.where(lessons.absent, absent[group], ordinary[group])
-        curve = fit_curve(lessons.inputs, lessons.relations, ~lessons.absent, weight, relations, slope=0.2)
-        ratios = _ratios(curve, lessons.inputs, lessons.relations)
-        scale = (ordinary + DOUBT) / (np.bincount(group, ratios * ~lessons.absent, size) + DOUBT)
-        apart = np.bincount(group, np.abs(1 - ratios * scale[group]) / 2 * ~lessons.absent, size) / ordinary.clip(min=1)
+        weight = np.minimum(ordinary, absent)[group] / np.where(held_out.absent, absent[group], ordinary[group])
+        curve = fit_curve(held_out.inputs, held_out.relations, ~held_out.absent, weight, relations, slope=0.2)
+        ratios = _ratios(curve, held_out.inputs, held_out.relations)
+        scale = (ordinary + DOUBT) / (np.bincount(group, ratios * ~held_out.absent, size) + DOUBT)
+        apart = np.bincount(group, np.abs(1 - ratios * scale[group]) / 2 * ~held_out.absent, size) / ordinary.clip(
+            min=1
+        )
         return cls(curve, scale.reshape(relations, BARENESS), apart.reshape(relations, BARENESS))
 
     def ratios(self, inputs: Array, relations: Array, degree: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from kbc.confidence.absence import Absence
-from kbc.confidence.calibration_set import Lessons
+from kbc.confidence.calibration_set import CalibrationSet
 from kbc.confidence.curves import Curve, fit_curve
 from kbc.data.facts import Array
 
@@ -25,17 +25,17 @@ class Calibration:
     single_valued: Array  # for each directed relation
 
     @classmethod
-    def fit(cls, lessons: Lessons, single_valued: Array, rate: float) -> "Calibration":
+    def fit(cls, held_out: CalibrationSet, single_valued: Array, rate: float) -> "Calibration":
         relations = len(single_valued)
 
         def curve(rows: Array, hiding_rate: float | None) -> Curve:
-            own = lessons.where(rows & ~lessons.absent)
+            own = held_out.where(rows & ~held_out.absent)
             return fit_curve(own.inputs, own.relations, own.right, own.weight, relations, hiding_rate=hiding_rate)
 
-        lists = ~lessons.empty_slot & ~single_valued[lessons.relations]
-        empty = curve(lessons.empty_slot, None)
+        lists = ~held_out.empty_slot & ~single_valued[held_out.relations]
+        empty = curve(held_out.empty_slot, None)
         filled = curve(lists, rate)
-        return cls(empty, filled, Absence.fit(lessons, relations), rate, single_valued)
+        return cls(empty, filled, Absence.fit(held_out, relations), rate, single_valued)
 
     def confidence(self, inputs: Array, relations: Array, empty_slot: Array) -> Array:
         """For gaps whose answers are as often in the graph as those of its facts; see `Absence` for the rest.

@@ -5,17 +5,17 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from kbc.confidence.curves import inputs_of
-from kbc.data.aliases import Spellings
+from kbc.data.aliases import Aliases
 from kbc.data.facts import Array
 from kbc.evidence.candidates import Scored
-from kbc.ranking.training_set import Practice, questions_of
+from kbc.ranking.training_set import TrainingSet, questions_of
 
 ROWS = 8  # of each question
 HOPELESS_STRIDE = 7
 
 
 @dataclass(frozen=True)
-class Lessons:
+class CalibrationSet:
     """One candidate a row."""
 
     inputs: Array
@@ -28,17 +28,17 @@ class Lessons:
     right: Array
     weight: Array  # how many it stands for. A question that three masks ask counts once.
 
-    def __add__(self, other: "Lessons") -> "Lessons":
-        return Lessons(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
+    def __add__(self, other: "CalibrationSet") -> "CalibrationSet":
+        return CalibrationSet(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
 
-    def where(self, keep: Array) -> "Lessons":
-        return Lessons(*(getattr(self, f.name)[keep] for f in fields(self)))
+    def where(self, keep: Array) -> "CalibrationSet":
+        return CalibrationSet(*(getattr(self, f.name)[keep] for f in fields(self)))
 
     @classmethod
-    def all_wrong(cls, scored: Scored, spellings: Spellings) -> "Lessons":
+    def all_wrong(cls, scored: Scored, aliases: Aliases) -> "CalibrationSet":
         question = scored.question
         return cls(
-            inputs=inputs_of(scored, spellings.is_variant(scored)),
+            inputs=inputs_of(scored, aliases.is_variant(scored)),
             subjects=scored.subjects[question],
             relations=scored.relations[question],
             degree=scored.degree[question],
@@ -50,25 +50,25 @@ class Lessons:
         )
 
     @classmethod
-    def of_practice(cls, practice: Practice, scored: Scored, spellings: Spellings) -> "Lessons":
+    def of_training(cls, training: TrainingSet, scored: Scored, aliases: Aliases) -> "CalibrationSet":
         """Any spelling of a hidden value makes the usual one right."""
-        scored, (asked, answers) = spellings.pooled(scored), practice.truth.T
-        truth = np.column_stack([asked, spellings.usual(scored.relations[asked], answers)])
+        scored, (asked, answers) = aliases.pooled(scored), training.truth.T
+        truth = np.column_stack([asked, aliases.canonical(scored.relations[asked], answers)])
         question, empty = scored.question, scored.known == 0
-        slot = 2 * questions_of(np.column_stack([scored.subjects, scored.relations]))[1] + practice.absent
+        slot = 2 * questions_of(np.column_stack([scored.subjects, scored.relations]))[1] + training.absent
         repeats = np.where(empty, np.bincount(slot, empty)[slot], 1)
-        lessons = replace(
-            cls.all_wrong(scored, spellings),
-            absent=practice.absent[question],
-            right=replace(practice, truth=truth).is_right(question, scored.candidates),
-            weight=(practice.weight / repeats)[question],
+        held_out = replace(
+            cls.all_wrong(scored, aliases),
+            absent=training.absent[question],
+            right=replace(training, truth=truth).is_right(question, scored.candidates),
+            weight=(training.weight / repeats)[question],
         )
         # Only facts hidden at random, at a known rate, tell how complete a list is.
-        usable = (empty | ~practice.disturbed)[question]
+        usable = (empty | ~training.disturbed)[question]
         place = scored.places(scored.scores)
         # Most rows are hopeless runners-up, of which a sample says as much.
         stride = np.where(
             (place > 0) & (scored.scores < scored.highest(scored.scores)[question] - 4), HOPELESS_STRIDE, 1
         )
-        kept = usable & (place < ROWS) & (question % stride == 0) & ~spellings.is_variant(scored)
-        return replace(lessons, weight=lessons.weight * stride).where(kept)
+        kept = usable & (place < ROWS) & (question % stride == 0) & ~aliases.is_variant(scored)
+        return replace(held_out, weight=held_out.weight * stride).where(kept)

@@ -24,31 +24,31 @@ class Thresholds:
     def __init__(self, model: Model, precision: float, min_confidence: float | None) -> None:
         self.model, self.precision, self.min_confidence = model, precision, min_confidence
         self.floor = LOWEST if min_confidence is None else min_confidence
-        lessons = model.all_lessons
-        forwards = lessons.relations < len(model.facts.relations)
-        proposable = lessons.leading | ~model.schema.single_valued[lessons.relations]
-        self.lessons = lessons = lessons.where(lessons.empty_slot & forwards & proposable)
-        self.confidence = model.calibration.confidence(lessons.inputs, lessons.relations, lessons.empty_slot)
-        leader = np.maximum.accumulate(np.arange(len(lessons.leading)) * lessons.leading)
-        self.ratios = model.calibration.absence.ratios(lessons.inputs, lessons.relations, lessons.degree)[leader]
+        held_out = model.all_held_out
+        forwards = held_out.relations < len(model.facts.relations)
+        proposable = held_out.leading | ~model.schema.single_valued[held_out.relations]
+        self.held_out = held_out = held_out.where(held_out.empty_slot & forwards & proposable)
+        self.confidence = model.calibration.confidence(held_out.inputs, held_out.relations, held_out.empty_slot)
+        leader = np.maximum.accumulate(np.arange(len(held_out.leading)) * held_out.leading)
+        self.ratios = model.calibration.absence.ratios(held_out.inputs, held_out.relations, held_out.degree)[leader]
 
     @cached_property
     def successes(self) -> Array:
         """For each directed relation, how many hidden facts were the best candidate, and more likely than not."""
-        lessons = self.model.all_lessons
-        found = lessons.right & lessons.leading & (lessons.inputs[:, SCORE] > 0)
-        return np.bincount(lessons.relations[found], minlength=self.model.panel.index.relations)
+        held_out = self.model.all_held_out
+        found = held_out.right & held_out.leading & (held_out.inputs[:, SCORE] > 0)
+        return np.bincount(held_out.relations[found], minlength=self.model.ensemble.index.relations)
 
     def promising(self) -> list[int]:
         """The largest relations, and any other whose hidden facts the model could find."""
-        index = self.model.panel.index
+        index = self.model.ensemble.index
         found = self.successes[: index.relations // 2] >= FEWEST_SUCCESSES
         return np.flatnonzero(index.among_largest(ALWAYS_TRIED) | found).tolist()
 
     def learnable(self, relation: int) -> bool:
         """Not if its hidden facts had a fair trial and were hardly ever found, as one-off values are not."""
-        lessons = self.lessons
-        tried = np.count_nonzero(lessons.leading & (lessons.relations == relation))
+        held_out = self.held_out
+        tried = np.count_nonzero(held_out.leading & (held_out.relations == relation))
         return bool(self.successes[relation] >= FEWEST_SUCCESSES or tried < FAIR_TRIAL)
 
     def attainable(self, relation: int) -> bool:
@@ -87,21 +87,21 @@ class Thresholds:
 
     def _lower_bounds(self, relation: int, share: float) -> Array:
         """Of the held-out precision above each cut, with this share of absent answers."""
-        lessons = self.lessons
+        held_out = self.held_out
         passed = np.searchsorted(CUTS, self.confidence * (1 - chance_absent(self.ratios, share)), side="right")
 
         def counts(rows: Array) -> Array:
             ordinary, absent = (
-                lessons.weight[rows & lessons.leading & kind].sum() for kind in (~lessons.absent, lessons.absent)
+                held_out.weight[rows & held_out.leading & kind].sum() for kind in (~held_out.absent, held_out.absent)
             )
-            weight = lessons.weight * np.where(lessons.absent, share * ordinary / max(absent, 1), 1 - share)
+            weight = held_out.weight * np.where(held_out.absent, share * ordinary / max(absent, 1), 1 - share)
             tallies = [
                 np.bincount(passed, weight * (rows & verdict), len(CUTS) + 1)
-                for verdict in (lessons.right, ~lessons.right)
+                for verdict in (held_out.right, ~held_out.right)
             ]
             return np.cumsum(np.array(tallies)[:, ::-1], axis=1)[:, ::-1][:, 1:]
 
-        own = counts(lessons.relations == relation)
-        others = counts(lessons.relations != relation)
+        own = counts(held_out.relations == relation)
+        others = counts(held_out.relations != relation)
         borrowed = np.minimum(1, (BORROWED - own.sum(axis=0)).clip(min=0) / (others.sum(axis=0) + 1e-9))
         return betaincinv(*(own + borrowed * others + 0.5), RISK)

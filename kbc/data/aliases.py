@@ -21,26 +21,26 @@ def habitual_ending(index: Index, relation: int) -> str | None:
     return next((ending for ending, n in endings.most_common(1) if n >= max(3, HABIT * len(values))), None)
 
 
-class Spellings:
+class Aliases:
     def __init__(self, index: Index) -> None:
         found = [row for relation in range(index.relations // 2) for row in _variants(index, relation)]
         self.rows = np.array(sorted(found), np.int64).reshape(-1, 3)  # (relation, variant, usual)
         self._row_of = positions((self.rows[:, 0] << 32) + self.rows[:, 1])
 
-    def usual(self, relations: Array, values: Array) -> Array:
+    def canonical(self, relations: Array, values: Array) -> Array:
         found = self._row_of((relations.astype(np.int64) << 32) + values) if len(self.rows) else -1
         return np.where(found >= 0, np.append(self.rows[:, 2], 0)[found], values)
 
-    def respelled(self, rows: Array) -> Array:
+    def canonicalised(self, rows: Array) -> Array:
         """Triples with each value in its usual spelling."""
-        return np.column_stack([rows[:, :2], self.usual(rows[:, 1], rows[:, 2])])
+        return np.column_stack([rows[:, :2], self.canonical(rows[:, 1], rows[:, 2])])
 
     def is_variant(self, scored: Scored) -> Array:
-        return self.usual(scored.relations[scored.question], scored.candidates) != scored.candidates
+        return self.canonical(scored.relations[scored.question], scored.candidates) != scored.candidates
 
     def pooled(self, scored: Scored) -> Scored:
         """The usual spelling gains the odds of its variants."""
-        usual = self.usual(scored.relations[scored.question], scored.candidates)
+        usual = self.canonical(scored.relations[scored.question], scored.candidates)
         variant = usual != scored.candidates
         if not variant.any():
             return scored

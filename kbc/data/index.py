@@ -8,7 +8,7 @@ from scipy.sparse import csr_array
 from kbc.data.facts import Array, Facts
 from kbc.data.names import Names
 from kbc.data.traits import Traits, fact_traits
-from kbc.runtime.memo import remembered
+from kbc.runtime.memo import cached_method
 
 CLOSED_RANGE = 0.01  # below this share of one-off answers, nothing else is worth scoring
 LARGE = 80_000  # entities, past which the witnesses take short cuts
@@ -30,7 +30,7 @@ class Index:
         self._starts = np.searchsorted(self._by_relation[:, 1], np.arange(self.relations + 1))
         self.large = self.entities > LARGE
 
-    def showing(self, triples: Array) -> "Index":
+    def with_triples(self, triples: Array) -> "Index":
         """The same entities with other facts visible."""
         return Index(self.facts, triples, self.names)
 
@@ -56,16 +56,16 @@ class Index:
         """For each relation, read forwards."""
         return np.argsort(np.argsort(-self.sizes[: self.relations // 2], kind="stable")) < count
 
-    @remembered(8)
+    @cached_method(8)
     def counts(self, relation: int) -> Array:
         """How many answers each entity has."""
         return np.bincount(self.pairs(relation)[0], minlength=self.entities)
 
-    @remembered(8)
+    @cached_method(8)
     def holders(self, relation: int) -> Array:
         return np.flatnonzero(self.counts(relation)).astype(np.int32)
 
-    @remembered(4)
+    @cached_method(4)
     def matrix(self, relation: int) -> csr_array:
         """Sparse [subjects, answers]."""
         answers = self.pairs(relation)[1]
@@ -79,13 +79,13 @@ class Index:
         wanted = np.int32(relation)
         return answers[first + own.searchsorted(wanted) : first + own.searchsorted(wanted, "right")]
 
-    @remembered(8)
+    @cached_method(8)
     def novelty(self, relation: int) -> float:
         """Good-Turing estimate of the chance that the next answer has never been one before."""
         uses = self.counts(self.inverse(relation))
         return float((np.count_nonzero(uses == 1) + 1) / (uses.sum() + 1))
 
-    @remembered(4)
+    @cached_method(4)
     def pool(self, relation: int) -> Array:
         """The entities worth considering as answers."""
         if self.novelty(relation) < CLOSED_RANGE:
@@ -95,7 +95,7 @@ class Index:
             fitting &= np.asarray(self.joins(relation)[:-1].any(axis=0))[self.facts.kinds]
         return np.flatnonzero(fitting).astype(np.int32)
 
-    @remembered(64)
+    @cached_method(64)
     def joins(self, relation: int) -> Array:
         """[kinds, kinds]: which the relation may join. The last row and column are for an unknown kind.
 

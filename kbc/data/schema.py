@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from kbc.data.aliases import Spellings
+from kbc.data.aliases import Aliases
 from kbc.data.facts import Array
 from kbc.data.index import Index
 
@@ -28,7 +28,7 @@ class Dependency:
 
 class Schema:
     def __init__(self, index: Index) -> None:
-        self.index, self.spellings = index, Spellings(index)
+        self.index, self.aliases = index, Aliases(index)
         self.dependency = cache(self._dependency)
 
     @cached_property
@@ -48,7 +48,7 @@ class Schema:
 
     def values(self, relation: int) -> tuple[Array, Array]:
         subjects, values = self.index.pairs(relation)
-        return subjects, self.spellings.usual(np.full(len(values), relation), values)
+        return subjects, self.aliases.canonical(np.full(len(values), relation), values)
 
     def _dependency(self, relation: int, other: int) -> Dependency | None:
         if relation == other or not (self.single_valued[relation] and self.single_valued[other]):

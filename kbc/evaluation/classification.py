@@ -29,9 +29,9 @@ class _Exam:
 def examine(describe: Describe, split: Split, seed: int) -> list[Verdicts]:
     """Against the usual wrong triples, and against other values of the same relation."""
     rng = np.random.default_rng(seed)
-    practice = _exams(describe, split, split.valid, split.valid_wrong, rng)
+    training = _exams(describe, split, split.valid, split.valid_wrong, rng)
     finals = _exams(describe, split, split.test, split.test_wrong, rng)
-    return [_sit(valid, test, seed) for valid, test in zip(practice, finals, strict=True)]
+    return [_sit(valid, test, seed) for valid, test in zip(training, finals, strict=True)]
 
 
 def _exams(

@@ -24,13 +24,13 @@ class Fitted:
 
     def describe(self, triples: Array) -> Array:
         edges = self.model.facts.both_ways(triples) if self.either_end else triples
-        witness, *others = self.model.panel.witnesses
+        witness, *others = self.model.ensemble.witnesses
         if not others and isinstance(witness, EmbeddingWitness):
             # The paper thresholds a model's own score.
             return witness.score_edges(edges).reshape(-1, len(triples)).sum(axis=0)[:, None]
-        return np.hstack(np.split(self._testimony(edges), len(edges) // len(triples)))
+        return np.hstack(np.split(self._retrieval(edges), len(edges) // len(triples)))
 
-    def _testimony(self, edges: Array) -> Array:
+    def _retrieval(self, edges: Array) -> Array:
         """The ranker's inputs for each edge. Edges of one question are asked together."""
         distinct, position = np.unique(edges[:, [1, 0, 2]], axis=0, return_inverse=True)
         distinct = distinct[:, [1, 0, 2]]
@@ -39,9 +39,9 @@ class Fitted:
         row = np.cumsum(column == 0) - 1
         asked = np.full((row[-1] + 1, 2 + REQUIRED), -1)
         asked[row, :2], asked[row, 2 + column] = distinct[:, :2], distinct[:, 2]
-        hearing = self.model.panel.hear(asked, lambda heard: heard.rows(heard.required))
-        inputs = self.model.ranker.inputs(hearing, np.ones(len(asked), bool))
-        return inputs[np.lexsort((hearing.candidates, hearing.question))][position]
+        featurised = self.model.ensemble.featurise(asked, lambda batch: batch.rows(batch.required))
+        inputs = self.model.ranker.inputs(featurised, np.ones(len(asked), bool))
+        return inputs[np.lexsort((featurised.candidates, featurised.question))][position]
 
 
 class MostFrequent:

@@ -61,21 +61,21 @@ def evaluate(split: Split, settings: Settings) -> Evaluation:
     return Evaluation(
         **vars(results.metrics()),
         model=settings.model,
-        baseline=measured(MostFrequent(model.panel.index))[0].metrics(),
+        baseline=measured(MostFrequent(model.ensemble.index))[0].metrics(),
         relations=[RelationMetrics(**vars(results.metrics(r)), relation=facts.relations[r]) for r in by_size],
         reliability=reliability,
         precision_yield=precision_yield,
-        vector_coverage=model.panel.vector_coverage(),
+        vector_coverage=model.ensemble.vector_coverage(),
         seconds=round(time.perf_counter() - started, 1),
     )
 
 
 def _curves(model: Model, scored: Scored, true: Array) -> tuple[list[CurvePoint], list[CurvePoint]]:
-    facts, spellings = model.facts, model.schema.spellings
+    facts, aliases = model.facts, model.schema.aliases
     empty = (scored.known == 0) & (scored.relations < len(facts.relations))
     scored = scored.questions(empty)
     best = scored.places(scored.scores) == 0
-    in_usual_spelling = spellings.respelled(true)
+    in_usual_spelling = aliases.canonicalised(true)
     confidence = model.confidence(scored, real_gaps=False)[best]
     right = facts.among(scored.edges[best], in_usual_spelling)
     bins = [np.floor(confidence * 10) == k for k in range(10)]

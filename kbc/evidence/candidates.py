@@ -12,7 +12,7 @@ from kbc.runtime.kernels import kernel
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class Candidates:
     subjects: Array  # [Q]
     relations: Array  # [Q], directed
     known: Array  # [Q], how many answers the subject has already
@@ -66,16 +66,16 @@ class Answers:
 
 
 @dataclass(frozen=True, eq=False)
-class Scored(Answers):
+class Scored(Candidates):
     scores: Array  # [N]; log-odds against "none of these"
 
 
 @dataclass(frozen=True, eq=False)
-class Hearing(Answers):
+class CandidateFeatures(Candidates):
     features: Array  # [N, F]
     required: Array  # [N], asked for by name
     top_two: Array  # [Q, 2, F], each feature's highest values among all of the question's candidates
-    context: Array  # [Q, K], about the question alone; see `Panel._context`
+    context: Array  # [Q, K], about the question alone; see `Ensemble._context`
 
     def scored(self, scores: Array) -> Scored:
         return Scored(self.subjects, self.relations, self.known, self.degree, self.sizes, self.candidates, scores)

@@ -10,7 +10,7 @@ from kbc.data.facts import Array
 from kbc.evidence.embeddings import SCORED, EmbeddingWitness
 from kbc.evidence.likeness import LIKENESS, likeness
 from kbc.evidence.neighbours import NEIGHBOURS, VOTES, votes_of
-from kbc.evidence.witness import Testimony
+from kbc.evidence.witness import Retrieval
 from kbc.settings import Settings
 
 DENSE = 16  # facts of the median entity
@@ -21,7 +21,7 @@ class ComplExWitness(EmbeddingWitness):
 
     name = "ComplEx"
     features = (*EmbeddingWitness.features, *VOTES, *LIKENESS)
-    nominees = 50
+    retrieved = 50
 
     def model_settings(self) -> Settings:
         return replace(self.settings, model="complex", unit="entity", dictionary=None, vectors=None)
@@ -33,8 +33,8 @@ class ComplExWitness(EmbeddingWitness):
             return int(np.clip(typical, 4, DENSE)), 64
         return 20, 512 if len(self.index.triples) > 100_000 else 256
 
-    def testify(self, relation: int, subjects: Array) -> Testimony:
-        scores = super().testify(relation, subjects)
+    def retrieve(self, relation: int, subjects: Array) -> Retrieval:
+        scores = super().retrieve(relation, subjects)
         if self.alone:
             return scores
         votes = votes_of(self.index, relation, subjects, *self._nearest(relation, subjects))
@@ -43,7 +43,7 @@ class ComplExWitness(EmbeddingWitness):
             alike = likeness(self.index, self.directions, relation, subjects, candidates)
             return np.concatenate([scores.describe(candidates), votes.describe(candidates), alike], axis=2)
 
-        return Testimony(np.hstack([scores.nominees, votes.nominees]), describe)
+        return Retrieval(np.hstack([scores.retrieved, votes.retrieved]), describe)
 
     @cached_property
     def directions(self) -> Array:

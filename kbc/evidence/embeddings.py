@@ -10,13 +10,13 @@ import torch
 from torch import Tensor
 
 from kbc.data.facts import Array
-from kbc.evidence.witness import Citation, Testimony, Witness
+from kbc.evidence.witness import Citation, Retrieval, Witness
 from kbc.models import ntn
 from kbc.models.embedding import Embedding
-from kbc.runtime.memo import remembered
+from kbc.runtime.memo import cached_method
 from kbc.settings import Settings
 
-LONE_NOMINEES = 200
+LONE_RETRIEVED = 200
 CELLS = 1 << 20  # scores held at once
 REFERENCE = 512  # subjects against which a score read backwards is normalised
 TOGETHER = 48  # questions whose candidates are read backwards in one product
@@ -29,7 +29,7 @@ class EmbeddingWitness(Witness):
     name = "NTN"
     features: ClassVar[tuple[str, ...]] = ("+probability", "+score", "+score reversed", "+log probability reversed")
     cites_below = 0.01
-    nominees = 10
+    retrieved = 10
 
     @property
     def alone(self) -> bool:
@@ -47,8 +47,8 @@ class EmbeddingWitness(Witness):
     @cached_property
     def embedding(self) -> Embedding:
         settings = self.model_settings()
-        vocabulary = self.memory.get("vocabulary", ())
-        weights = self.memory.get("weights")
+        vocabulary = self.state.get("vocabulary", ())
+        weights = self.state.get("weights")
         tokens = self.index.names.tokens(settings)
         return Embedding(settings, tokens, int(self.rows.max()) + 1, vocabulary, weights, in_ensemble=not self.alone)
 
@@ -57,13 +57,13 @@ class EmbeddingWitness(Witness):
         """Each directed relation's parameters. Those that are too small to study share one set for each direction."""
         studied = self.index.studied
         shared = studied.sum() + (np.arange(len(studied)) >= len(studied) // 2)
-        self.memory.setdefault("rows", np.where(studied, studied.cumsum() - 1, shared).astype(np.int32))
-        return self.memory["rows"]
+        self.state.setdefault("rows", np.where(studied, studied.cumsum() - 1, shared).astype(np.int32))
+        return self.state["rows"]
 
     def _renumbered(self, edges: Array) -> Array:
         return np.column_stack([edges[:, 0], self.rows[edges[:, 1]], edges[:, 2]])
 
-    def learn(self, fresh: Array | None) -> None:
+    def fit(self, fresh: Array | None) -> None:
         if fresh is not None and not len(fresh):
             return
         epochs, dimension = self.schedule()
@@ -72,7 +72,7 @@ class EmbeddingWitness(Witness):
             epochs = -(-epochs // 4)
             fresh = self._renumbered(self.index.facts.both_ways(fresh))
         self.embedding.fit(self._renumbered(self.index.edges), epochs, dimension, fresh)
-        self.memory.update(
+        self.state.update(
             weights=self.embedding.weights, vocabulary=self.embedding.vocabulary, coverage=self.embedding.coverage
         )
 
@@ -102,7 +102,7 @@ class EmbeddingWitness(Witness):
         size = max(1, CELLS // max(1, columns * self.embedding.scorer.cost))
         return [slice(start, start + size) for start in range(0, rows, size)]
 
-    @remembered(4)
+    @cached_method(4)
     def _pool(self, relation: int) -> Array:
         pool = self.index.pool(relation)
         uses = self.index.counts(self.index.inverse(relation))
@@ -110,18 +110,18 @@ class EmbeddingWitness(Witness):
             return np.sort(pool[np.argsort(-uses[pool], kind="stable")[: np.clip(np.count_nonzero(uses), 1, SCORED)]])
         return pool
 
-    def testify(self, relation: int, subjects: Array) -> Testimony:
+    def retrieve(self, relation: int, subjects: Array) -> Retrieval:
         pool = self._pool(relation)
         known = self.index.matrix(relation)[subjects][:, pool]
-        answers, nominees, totals = self._of(pool), [], []
+        answers, retrieved, totals = self._of(pool), [], []
         for chunk in self._chunks(len(subjects), len(pool)):
             scores = self._score(self._of(subjects[chunk]), relation, answers)
             scores[tuple(map(self.embedding.scorer.tensor, known[chunk].nonzero()))] = -1e4
-            best = scores.topk(min(LONE_NOMINEES if self.alone else self.nominees, len(pool)), sorted=False)
-            nominees.append(pool[best.indices.cpu().numpy()])
+            best = scores.topk(min(LONE_RETRIEVED if self.alone else self.retrieved, len(pool)), sorted=False)
+            retrieved.append(pool[best.indices.cpu().numpy()])
             totals.append(scores.logsumexp(1))
         total = torch.cat(totals)[:, None]
-        return Testimony(np.concatenate(nominees), lambda ids: self._describe(relation, subjects, ids, total))
+        return Retrieval(np.concatenate(retrieved), lambda ids: self._describe(relation, subjects, ids, total))
 
     def _describe(self, relation: int, subjects: Array, candidates: Array, total: Tensor) -> Array:
         inverse, scores, backwards = self.index.inverse(relation), [], []

@@ -7,11 +7,11 @@ import numpy as np
 from kbc.data.facts import Array
 from kbc.data.names import LONGEST
 from kbc.evidence.neighbours import Search, search_among
-from kbc.evidence.witness import Citation, Testimony, Witness
+from kbc.evidence.witness import Citation, Retrieval, Witness
 from kbc.runtime.kernels import kernel
-from kbc.runtime.memo import remembered
+from kbc.runtime.memo import cached_method
 
-NOMINEES = 20
+RETRIEVED = 20
 
 
 class NameOverlap(Witness):
@@ -21,7 +21,7 @@ class NameOverlap(Witness):
         "answer before", "answer after", "subject before", "subject after",
     )  # fmt: skip
 
-    @remembered(4)
+    @cached_method(4)
     def _searches(self, relation: int) -> list[Search]:
         """The relation's own values get their own search, or look-alikes of other kinds crowd them out."""
         pools = (self.index.pool(relation), self.index.holders(self.index.inverse(relation)))
@@ -34,11 +34,11 @@ class NameOverlap(Witness):
         return self._among(np.flatnonzero(self.index.degree).astype(np.int32))
 
     def _among(self, pool: Array) -> Search:
-        return search_among(self.index.names.traits.weighted, pool, NOMINEES)
+        return search_among(self.index.names.traits.weighted, pool, RETRIEVED)
 
-    def testify(self, relation: int, subjects: Array) -> Testimony:
-        nominees = np.hstack([search(subjects)[0] for search in self._searches(relation)])
-        return Testimony(nominees, lambda candidates: _overlap(*self.index.names.letters, subjects, candidates))
+    def retrieve(self, relation: int, subjects: Array) -> Retrieval:
+        retrieved = np.hstack([search(subjects)[0] for search in self._searches(relation)])
+        return Retrieval(retrieved, lambda candidates: _overlap(*self.index.names.letters, subjects, candidates))
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         starts, letters = self.index.names.letters

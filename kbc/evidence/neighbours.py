@@ -9,12 +9,12 @@ from scipy.sparse import csr_array, hstack
 from kbc.data.facts import Array
 from kbc.data.index import Index
 from kbc.data.traits import rows_of
-from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
+from kbc.evidence.witness import Citation, Retrieval, Witness, blank_votes, from_votes
 from kbc.runtime.kernels import Adjacency, Rows, kernel, sample, settle, slot, span, strongest, tally
-from kbc.runtime.memo import remembered
+from kbc.runtime.memo import cached_method
 
 NEIGHBOURS = 20
-NOMINEES = 15
+RETRIEVED = 15
 VOTES = ("+share", "+nearest", "+close share")
 
 Search = Callable[[Array], tuple[Array, Array]]  # subjects -> the most similar other entities, and their cosines
@@ -32,11 +32,11 @@ class Neighbours(Witness):
             0.5**0.5
         )
 
-    @remembered(8)
+    @cached_method(8)
     def _search(self, relation: int) -> Search:
         return search_among(self.profiles, self.index.holders(relation), NEIGHBOURS)
 
-    def testify(self, relation: int, subjects: Array) -> Testimony:
+    def retrieve(self, relation: int, subjects: Array) -> Retrieval:
         return votes_of(self.index, relation, subjects, *self._search(relation)(subjects))
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
@@ -63,10 +63,10 @@ def search_among(profiles: csr_array, among: Array, count: int) -> Search:
     return nearest
 
 
-def votes_of(index: Index, relation: int, subjects: Array, neighbours: Array, cosines: Array) -> Testimony:
+def votes_of(index: Index, relation: int, subjects: Array, neighbours: Array, cosines: Array) -> Retrieval:
     ids, values = blank_votes(len(subjects), len(VOTES))
     _vote(index.adjacency, relation, subjects, neighbours, cosines, ids, values)
-    return from_votes(ids, values, index.entities, NOMINEES)
+    return from_votes(ids, values, index.entities, RETRIEVED)
 
 
 @kernel

@@ -5,12 +5,12 @@ import numpy as np
 from kbc.data.facts import Array
 from kbc.evidence.path_mining import frequent_paths, longest_rule
 from kbc.evidence.path_walks import WALKED, apply_rules, count_rules, first_reaching
-from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
-from kbc.runtime.memo import remembered
+from kbc.evidence.witness import Citation, Retrieval, Witness, blank_votes, from_votes
+from kbc.runtime.memo import cached_method
 from kbc.runtime.threads import in_threads
 
 UNSEEN = 5  # confidence = right / (predicted + UNSEEN)
-NOMINEES = 50
+RETRIEVED = 50
 CONSIDERED, KEPT = 400, 150
 EXAMPLES = 60_000  # subjects on which rules are counted, shared among the relations
 CITED_SUBJECTS = 2000
@@ -20,13 +20,13 @@ class PathRules(Witness):
     name = "path rules"
     features = WALKED
 
-    def learn(self, fresh: Array | None) -> None:
+    def fit(self, fresh: Array | None) -> None:
         if fresh is not None and len(fresh) < 0.02 * len(self.index.triples):
             return  # too few to move a rule's confidence; the walks see them anyway
         longest = longest_rule(self.index)
         mined = in_threads("Mining path rules", lambda r: self._mine(r, longest), range(self.index.relations))
-        self.memory["starts"] = np.cumsum([0] + [len(bodies) for bodies, _ in mined])
-        self.memory["bodies"], self.memory["confidences"] = (np.concatenate(part) for part in zip(*mined, strict=True))
+        self.state["starts"] = np.cumsum([0] + [len(bodies) for bodies, _ in mined])
+        self.state["bodies"], self.state["confidences"] = (np.concatenate(part) for part in zip(*mined, strict=True))
 
     def _mine(self, relation: int, longest: int) -> tuple[Array, Array]:
         index = self.index
@@ -42,13 +42,13 @@ class PathRules(Witness):
         return bodies[best], confidences[best]
 
     def _rules(self, relation: int) -> tuple[Array, Array]:
-        rules = slice(*self.memory["starts"][relation : relation + 2])
-        return self.memory["bodies"][rules], self.memory["confidences"][rules]
+        rules = slice(*self.state["starts"][relation : relation + 2])
+        return self.state["bodies"][rules], self.state["confidences"][rules]
 
-    def testify(self, relation: int, subjects: Array) -> Testimony:
+    def retrieve(self, relation: int, subjects: Array) -> Retrieval:
         ids, values = blank_votes(len(subjects), len(WALKED))
         apply_rules(self.index.adjacency, relation, subjects, *self._rules(relation), ids, values)
-        return from_votes(ids, values, self.index.entities, NOMINEES)
+        return from_votes(ids, values, self.index.entities, RETRIEVED)
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         index, (bodies, confidences) = self.index, self._rules(relation)
@@ -61,7 +61,7 @@ class PathRules(Witness):
         text = f"{steps}: such a path is right in {right} of {total} cases{scope}"
         return [Citation(text, right / (total + UNSEEN), tuple(index.fact(*edge) for edge in path), right, total)]
 
-    @remembered(10_000)
+    @cached_method(10_000)
     def _exact_count(self, relation: int, rule: int) -> tuple[int, int, str]:
         holders = self.index.holders(relation)
         limit = CITED_SUBJECTS // (8 if self.index.large else 1)

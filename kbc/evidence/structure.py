@@ -6,10 +6,10 @@ import numpy as np
 
 from kbc.data.facts import Array
 from kbc.evidence.diffusion import STEPS, cosines, diffused
-from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
+from kbc.evidence.witness import Citation, Retrieval, Witness, blank_votes, from_votes
 from kbc.runtime.kernels import Adjacency, kernel, sample, settle, slot, tally
 
-NOMINEES = 20
+RETRIEVED = 20
 WALK = ("+two steps", "+three steps", "shared neighbours", "+rare shared neighbours")
 WALK_EDGES = 4000
 
@@ -32,15 +32,15 @@ class Structure(Witness):
     def vectors(self) -> Array:
         return diffused(self.index, self.settings.seed)
 
-    def testify(self, relation: int, subjects: Array) -> Testimony:
+    def retrieve(self, relation: int, subjects: Array) -> Retrieval:
         index = self.index
         uses = index.counts(index.inverse(relation))
         holders = len(index.holders(relation))
         answers = index.holders(index.inverse(relation))
-        commonest = answers[np.argsort(-uses[answers], kind="stable")[:NOMINEES]]
+        commonest = answers[np.argsort(-uses[answers], kind="stable")[:RETRIEVED]]
         ids, values = blank_votes(len(subjects), len(WALK))
         _walk(index.adjacency, relation, subjects, ids, values)
-        walk = from_votes(ids, values, index.entities, NOMINEES)
+        walk = from_votes(ids, values, index.entities, RETRIEVED)
         roles = np.diff(index.roles.indptr)
 
         def describe(candidates: Array) -> Array:
@@ -53,8 +53,8 @@ class Structure(Witness):
                 [counts, walk.describe(candidates), cosines(self.vectors, subjects, candidates)], axis=2
             )
 
-        nominees = np.hstack([np.tile(commonest, (len(subjects), 1)), walk.nominees, subjects[:, None]])
-        return Testimony(nominees, describe)
+        retrieved = np.hstack([np.tile(commonest, (len(subjects), 1)), walk.retrieved, subjects[:, None]])
+        return Retrieval(retrieved, describe)
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         index = self.index

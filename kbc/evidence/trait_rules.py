@@ -12,12 +12,12 @@ from scipy.special import bdtrc
 
 from kbc.data.facts import Array
 from kbc.data.traits import KINDS, Traits, rows_of, sampled_rows
-from kbc.evidence.witness import Citation, Testimony, Witness, blank_votes, from_votes
+from kbc.evidence.witness import Citation, Retrieval, Witness, blank_votes, from_votes
 from kbc.runtime.kernels import Adjacency, Rows, keep_two_best, kernel, sample, settle, slot, span, tally
-from kbc.runtime.memo import remembered
+from kbc.runtime.memo import cached_method
 
 UNSEEN = 3  # confidence = right / (cases + UNSEEN)
-NOMINEES = 25
+RETRIEVED = 25
 MOST_ANSWERS = 100
 SURPRISING = 0.01  # expected coincidences, below which a name rule is taken to be none
 BY_CHANCE = 0.2  # what is left of another's strength as a reason
@@ -32,7 +32,7 @@ class TraitRules(Witness):
     @abstractmethod
     def traits(self) -> Traits: ...
 
-    @remembered(4)
+    @cached_method(4)
     def _tables(self, relation: int) -> tuple[csr_array, csr_array, Array]:
         """[traits, holders], [holders, answers], and how many of the relation's values have each trait."""
         index = self.index
@@ -41,7 +41,7 @@ class TraitRules(Witness):
         in_range = np.bincount(shared[index.holders(index.inverse(relation))].indices, minlength=shared.shape[1])
         return shared[holders].T.tocsr(), sampled_rows(index.matrix(relation)[holders], MOST_ANSWERS), in_range
 
-    def testify(self, relation: int, subjects: Array) -> Testimony:
+    def retrieve(self, relation: int, subjects: Array) -> Retrieval:
         index, shared = self.index, self.traits.shared
         holders = index.holders(relation)
         by_trait, answers, in_range = self._tables(relation)
@@ -60,7 +60,7 @@ class TraitRules(Witness):
             (asked.indptr.astype(np.int64), local[order].astype(np.int32)), cases[order], self.traits.kinds[needed],
             rows_of(table), table.data, uses / max(len(holders), 1), ids, values,
         )  # fmt: skip
-        votes = from_votes(ids, values, index.entities, NOMINEES)
+        votes = from_votes(ids, values, index.entities, RETRIEVED)
 
         def describe(candidates: Array) -> Array:
             backwards = _from_answers(
@@ -68,7 +68,7 @@ class TraitRules(Witness):
             )
             return np.concatenate([votes.describe(candidates), backwards], axis=2)
 
-        return Testimony(votes.nominees, describe)
+        return Retrieval(votes.retrieved, describe)
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         """The best rule, counted over the whole graph with nothing sampled."""
@@ -94,11 +94,11 @@ class TraitRules(Witness):
         """Of each of a subject's rules as a reason, where `share` of all subjects have the answer."""
         return right / (total + UNSEEN)
 
-    @remembered(4)
+    @cached_method(4)
     def _holders_by_trait(self, relation: int) -> Array:
         return np.bincount(self.traits.matrix[self.index.holders(relation)].indices, minlength=len(self.traits.kinds))
 
-    @remembered(64)
+    @cached_method(64)
     def _traits_of_agreeing(self, relation: int, answer: int) -> tuple[Array, Array]:
         """Every trait of the subjects that have this answer, sorted, and whose it is."""
         subjects = self.index.answers(answer, self.index.inverse(relation))

@@ -13,15 +13,15 @@ from kbc.data.index import Index
 from kbc.runtime.kernels import kernel
 from kbc.settings import Settings
 
-Memory = dict[str, Any]  # arrays and JSON values: what the model file keeps of a witness
-REMEMBERED = 256  # answers for which a counting witness keeps features, for each question
+State = dict[str, Any]  # arrays and JSON values: what the model file keeps of a witness
+KEPT_ANSWERS = 256  # answers for which a counting witness keeps features, for each question
 
 
 @dataclass(frozen=True)
-class Testimony:
+class Retrieval:
     """About B questions. Matrices of entities are padded with -1."""
 
-    nominees: Array  # [B, K]
+    retrieved: Array  # [B, K]
     describe: Callable[[Array], Array]  # candidates [B, C] -> features [B, C, F]
 
 
@@ -43,28 +43,28 @@ class Witness(ABC):
     # A witness that is slow to cite is asked for a reason only while no other is this strong.
     cites_below: ClassVar[float] = math.inf
 
-    def __init__(self, index: Index, settings: Settings, memory: Memory) -> None:
-        self.index, self.settings, self.memory = index, settings, memory
+    def __init__(self, index: Index, settings: Settings, state: State) -> None:
+        self.index, self.settings, self.state = index, settings, state
 
-    def learn(self, fresh: Array | None) -> None:  # noqa: B027
+    def fit(self, fresh: Array | None) -> None:  # noqa: B027
         """Fill the memory; or, given the triples that are new since it was filled, bring it up to date."""
 
     @abstractmethod
-    def testify(self, relation: int, subjects: Array) -> Testimony: ...
+    def retrieve(self, relation: int, subjects: Array) -> Retrieval: ...
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         return []
 
 
 def blank_votes(questions: int, features: int) -> tuple[Array, Array]:
-    return np.full((questions, REMEMBERED), -1, np.int32), np.zeros((questions, REMEMBERED, features), np.float32)
+    return np.full((questions, KEPT_ANSWERS), -1, np.int32), np.zeros((questions, KEPT_ANSWERS, features), np.float32)
 
 
-def from_votes(ids: Array, values: Array, entities: int, nominees: int) -> Testimony:
-    """Testimony from features [B, M, F] for some answers [B, M]. All others have zeros."""
+def from_votes(ids: Array, values: Array, entities: int, retrieved: int) -> Retrieval:
+    """Retrieval from features [B, M, F] for some answers [B, M]. All others have zeros."""
     strength = np.where(ids >= 0, values[..., 0] + 0.1 * values[..., 1], -1)
-    best = np.take_along_axis(ids, np.argpartition(-strength, nominees, axis=1)[:, :nominees], axis=1)
-    return Testimony(best, lambda candidates: _look_up(ids, values, candidates, entities))
+    best = np.take_along_axis(ids, np.argpartition(-strength, retrieved, axis=1)[:, :retrieved], axis=1)
+    return Retrieval(best, lambda candidates: _look_up(ids, values, candidates, entities))
 
 
 @kernel

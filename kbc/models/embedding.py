@@ -33,7 +33,7 @@ _SEEDING = threading.Lock()  # torch has one generator for all threads
 
 
 class Embedding:
-    """Rows are remembered by token, so what was learned survives a change of entities."""
+    """Rows are cached_method by token, so what was learned survives a change of entities."""
 
     def __init__(
         self,

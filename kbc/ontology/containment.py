@@ -54,7 +54,7 @@ def containments(extents: Extents) -> tuple[Array, Array]:
         # A candidate that lies above another comes after it.
         depth = {parent: len(ancestors[parent]) if parent in further else np.inf for parent in above}
         for parent in sorted(above, key=lambda parent: (-depth[parent], overlaps.rank[parent])):
-            if parent not in ancestors[child] and overlaps.holds(
+            if parent not in ancestors[child] and overlaps.contains(
                 above[parent], nearest.get(parent), nearest.get(child)
             ):
                 nearest.setdefault(child, parent)
@@ -132,7 +132,7 @@ class _Overlaps:
         links = np.column_stack([self.child[pairs], self.parent[pairs]])
         return pairs[on_no_cycle(links) | (self.rank[links[:, 0]] < self.rank[links[:, 1]])]
 
-    def holds(self, pair: int, grandparent: int | None, first_parent: int | None) -> bool:
+    def contains(self, pair: int, grandparent: int | None, first_parent: int | None) -> bool:
         """Where concepts mix freely, as a film's genres do, a small one lies in a large one by chance.
 
         The first member is no evidence against chance, as it chose the parent.

@@ -77,8 +77,8 @@ def _skipping(ontology: Ontology, shown: Array) -> tuple[coo_array, coo_array]:
 def _attributes(ontology: Ontology, corpus: Corpus, keys: dict[int, str]) -> Iterator[tuple[int, Attribute]]:
     """Each at the highest concept that has it."""
     patterns = defaultdict(list)
-    cues = ontology.cues.where(np.argsort(-ontology.cues.weights, kind="stable"))
-    for pattern, attribute in cues.links.tolist():
+    alpha = ontology.alpha.where(np.argsort(-ontology.alpha.weights, kind="stable"))
+    for pattern, attribute in alpha.links.tolist():
         patterns[attribute].append(corpus.patterns[pattern].name)
     lineage = [set(row) for row in ontology.ancestors.tolil().rows]
 
@@ -101,7 +101,7 @@ def _attributes(ontology: Ontology, corpus: Corpus, keys: dict[int, str]) -> Ite
         role = None if side is None else ROLES[side]
         return Attribute(names[0], names, _rounded(weight), role, None if other is None else keys[other])
 
-    unary = highest(ontology.holds.links, ontology.holds.weights)
+    unary = highest(ontology.gamma.links, ontology.gamma.weights)
     seen = set()
     for ends, attribute, weight in highest(ontology.composites.links, ontology.composites.weights):
         for side in (0, 1):

@@ -16,11 +16,11 @@ from kbc.ontology.rules import KINDS, Ontology, Rules
 from kbc.runtime.threads import on_one_core
 
 # Each kind's share of λ1. An entity's membership is cheap, so that a weight near 1 means "is one".
-L1_SHARES = {"members": 0.25, "parents": 1.0, "holds": 1.0, "composites": 1.0, "cues": 0.01}
+L1_SHARES = {"members": 0.25, "parents": 1.0, "gamma": 1.0, "composites": 1.0, "alpha": 0.01}
 OWN_SHARE = 0.6  # for a γ on nouns' own concepts, which recalls what was seen and generalises nothing
-L2 = {"members": 0.01, "parents": 0.01, "holds": 2.0, "composites": 4.0, "cues": 0.01}
+L2 = {"members": 0.01, "parents": 0.01, "gamma": 2.0, "composites": 4.0, "alpha": 0.01}
 # Unbounded, α would grow so that β and γ could shrink and escape the L1 penalty.
-HIGHEST, HIGHEST_STATED_CUE, LOWEST_STATED = 8.0, 30.0, 1.0
+HIGHEST, HIGHEST_STATED_ALPHA, LOWEST_STATED = 8.0, 30.0, 1.0
 PROBES = 6
 
 
@@ -45,7 +45,7 @@ def fit(ontology: Ontology, corpus: Corpus, l1: float, iterations: int) -> Ontol
 
     def weights_of(parameters: Tensor) -> dict[str, Tensor]:
         split = zip(KINDS, parameters.split(sizes), strict=True)
-        return {kind: values if kind == "cues" else torch.tanh(values / 2) for kind, values in split}
+        return {kind: values if kind == "alpha" else torch.tanh(values / 2) for kind, values in split}
 
     def objective(scaled: Array) -> tuple[float, Array]:
         values = scaled * scale
@@ -71,11 +71,11 @@ def _parameters(ontology: Ontology, kind: str, l1: float) -> _Parameters:
     charged = np.full(len(rules), L1_SHARES[kind])
     if kind == "members":
         charged *= ontology.rows.sizes[rules.links[:, 0]]
-    elif kind in ("holds", "composites"):
+    elif kind in ("gamma", "composites"):
         charged *= np.where(rules.links[:, :-1].max(axis=1) < ontology.words, OWN_SHARE, 1)
     lowest = LOWEST_STATED * rules.stated
-    highest = np.where(rules.stated & (kind == "cues"), HIGHEST_STATED_CUE, HIGHEST)
-    start = rules.weights if kind == "cues" else 2 * np.arctanh(rules.weights.clip(max=0.9999))
+    highest = np.where(rules.stated & (kind == "alpha"), HIGHEST_STATED_ALPHA, HIGHEST)
+    start = rules.weights if kind == "alpha" else 2 * np.arctanh(rules.weights.clip(max=0.9999))
     free = ~rules.stated
     return _Parameters(start.clip(lowest, highest), lowest, highest, l1 * charged * free, L2[kind] * free)
 

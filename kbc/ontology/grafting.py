@@ -10,7 +10,7 @@ from kbc.ontology.blocks import poisson_gain
 from kbc.ontology.corpus import Corpus
 from kbc.ontology.fitting import L1_SHARES
 from kbc.ontology.residual import Residual
-from kbc.ontology.rules import NEW_CUE, Ontology, Rules
+from kbc.ontology.rules import NEW_ALPHA, Ontology, Rules
 from kbc.ontology.sparse import links_of
 
 # What one round offers. Every candidate widens the active sets, and most that overlap would be pruned again.
@@ -27,27 +27,27 @@ def graft_attributes(ontology: Ontology, residual: Residual, l1: float, cost: fl
     concepts, columns = observed.row, observed.col
     expected = (strengths.T @ residual.expected)[concepts, columns]
     gains = poisson_gain(observed.data, expected)[1] - cost
-    cues = ontology.cues.matrix(ontology.patterns, ontology.patterns).max(axis=1).toarray().ravel()[residual.patterns]
-    steep = (observed.data - expected) * np.where(cues > 0, cues, NEW_CUE)[columns] / 2 > l1 * L1_SHARES["holds"]
+    alpha = ontology.alpha.matrix(ontology.patterns, ontology.patterns).max(axis=1).toarray().ravel()[residual.patterns]
+    steep = (observed.data - expected) * np.where(alpha > 0, alpha, NEW_ALPHA)[columns] / 2 > l1 * L1_SHARES["gamma"]
     chosen = np.flatnonzero(steep & (gains > 0))
     shared = (np.diff(strengths.tocsc().indptr) > 1)[concepts[chosen]]
     chosen = chosen[~shared | (_places(2 * columns[chosen] + shared, gains[chosen]) < SHARED_PER_PATTERN)]
 
-    own_gains = np.zeros(len(cues))
+    own_gains = np.zeros(len(alpha))
     np.maximum.at(own_gains, columns[chosen], gains[chosen])
-    borrowed = _borrowed_attributes(ontology, residual, np.flatnonzero(cues == 0), own_gains + 2 * cost)
+    borrowed = _borrowed_attributes(ontology, residual, np.flatnonzero(alpha == 0), own_gains + 2 * cost)
     chosen = chosen[~np.isin(residual.patterns[columns[chosen]], borrowed[:, 0])]
     ontology, attributes, _ = ontology.with_attributes(residual.patterns[columns[chosen]])
     return ontology.adding(
-        holds=Rules.of(np.column_stack([concepts[chosen], attributes]), 0), cues=Rules.of(borrowed, 0)
+        gamma=Rules.of(np.column_stack([concepts[chosen], attributes]), 0), alpha=Rules.of(borrowed, 0)
     )
 
 
 def _borrowed_attributes(ontology: Ontology, residual: Residual, columns: Array, least: Array) -> Array:
-    """Rows of (pattern, attribute), judged at α = NEW_CUE."""
-    if not (len(columns) and len(ontology.holds)):
+    """Rows of (pattern, attribute), judged at α = NEW_ALPHA."""
+    if not (len(columns) and len(ontology.gamma)):
         return np.empty((0, 2), int)
-    scores = NEW_CUE * ontology.strengths @ ontology.holds.matrix(ontology.concepts, ontology.patterns)
+    scores = NEW_ALPHA * ontology.strengths @ ontology.gamma.matrix(ontology.concepts, ontology.patterns)
     gains = (scores.T @ residual.observed[:, columns]).toarray() - scores.expm1().T @ residual.expected[:, columns]
     return np.column_stack([residual.patterns[columns], gains.argmax(axis=0)])[gains.max(axis=0) > least[columns]]
 
@@ -78,7 +78,7 @@ def graft_sightings(ontology: Ontology, corpus: Corpus) -> Ontology:
     slots, patterns, _, others = corpus.pairs[corpus.pairs[:, 2] == 0].T
     ontology, attributes, _ = ontology.with_attributes(np.append(seen[:, 1], patterns))
     return ontology.adding(
-        holds=Rules.of(np.column_stack([seen[:, 0], attributes[: len(seen)]]), SIGHTING),
+        gamma=Rules.of(np.column_stack([seen[:, 0], attributes[: len(seen)]]), SIGHTING),
         composites=Rules.of(np.column_stack([corpus.nouns[slots], others, attributes[len(seen) :]]), SIGHTING),
     )
 

@@ -36,9 +36,9 @@ class PathSums:
         self._inherited = torch.as_tensor(np.searchsorted(codes(lineage), codes(self._inherit.links)))
         self.strengths = Product(ontology.members.links, lineage)
 
-        cues, composites = ontology.cues.links, ontology.composites.links
-        self._unary = Product(cues, ontology.holds.links[:, ::-1])
-        self._pairwise = Product(cues, np.column_stack([composites[:, 2], np.arange(len(composites))]))
+        alpha, composites = ontology.alpha.links, ontology.composites.links
+        self._unary = Product(alpha, ontology.gamma.links[:, ::-1])
+        self._pairwise = Product(alpha, np.column_stack([composites[:, 2], np.arange(len(composites))]))
         patterns = self._pairwise.links[:, 0]
         first, second = composites[self._pairwise.links[:, 1], :2].T
         # Rows of (2 · pattern + side, the other side's concept).
@@ -55,8 +55,8 @@ class PathSums:
         for _ in range(self._depth):
             lineage = self._itself.index_add(0, self._inherited, self._inherit(weights["parents"], lineage))
         strengths = self.strengths(weights["members"], lineage)
-        unary = self._unary(weights["cues"], weights["holds"])
-        pairwise = self._pairwise(weights["cues"], weights["composites"])
+        unary = self._unary(weights["alpha"], weights["gamma"])
+        pairwise = self._pairwise(weights["alpha"], weights["composites"])
         return strengths, self.scores(torch.cat([unary, pairwise, pairwise]), strengths)
 
 

@@ -30,17 +30,17 @@ def add_concepts(ontology: Ontology, residual: Residual, cost: float, most: int)
     expected *= (sizes @ seen) / (sizes @ expected + 1e-9)
     blocks = find_blocks(seen, expected, sizes, cost, most)
     members, columns, lifts = _rules_of(blocks, ontology.concepts)
-    ontology, attributes, cues = ontology.with_attributes(residual.patterns[columns[:, 1]])
-    holds = Rules.of(np.column_stack([columns[:, 0], attributes]), (lifts / cues.clip(min=1)).clip(max=0.9))
-    return ontology.with_concepts(np.full(len(blocks), -1)).admitting(Rules.of(members, NEW_MEMBER)).adding(holds=holds)
+    ontology, attributes, alpha = ontology.with_attributes(residual.patterns[columns[:, 1]])
+    gamma = Rules.of(np.column_stack([columns[:, 0], attributes]), (lifts / alpha.clip(min=1)).clip(max=0.9))
+    return ontology.with_concepts(np.full(len(blocks), -1)).admitting(Rules.of(members, NEW_MEMBER)).adding(gamma=gamma)
 
 
 def add_parents(ontology: Ontology, most: int) -> Ontology:
     """A parent for siblings that share attributes, where moving those up to it saves edges."""
-    holds = ontology.holds.where(~ontology.holds.stated)
+    gamma = ontology.gamma.where(~ontology.gamma.stated)
     # What very many concepts have, each in its own measure, makes no two of them siblings.
-    holds = holds.where(np.bincount(holds.links[:, 1])[holds.links[:, 1]] <= MOST_SIBLINGS)
-    weights = holds.matrix(ontology.concepts, ontology.patterns)
+    gamma = gamma.where(np.bincount(gamma.links[:, 1])[gamma.links[:, 1]] <= MOST_SIBLINGS)
+    weights = gamma.matrix(ontology.concepts, ontology.patterns)
     shared = triu(weights.sign() @ weights.sign().T, 1).tocoo()
     by_attribute = weights.T.tocsr()
     counts = np.diff(weights.indptr)
@@ -58,9 +58,9 @@ def add_parents(ontology: Ontology, most: int) -> Ontology:
             blocks.append(Block(siblings, common, table[:, siblings].mean(axis=1)))
             moved.update(product(siblings.tolist(), common.tolist()))
     children, links, strengths = _rules_of(blocks, ontology.concepts)
-    left = replace(ontology, holds=ontology.holds.without(np.array(sorted(moved), int).reshape(-1, 2)))
+    left = replace(ontology, gamma=ontology.gamma.without(np.array(sorted(moved), int).reshape(-1, 2)))
     return left.with_concepts(np.full(len(blocks), -1)).adding(
-        parents=Rules.of(children, 0.9), holds=Rules.of(links, strengths)
+        parents=Rules.of(children, 0.9), gamma=Rules.of(links, strengths)
     )
 
 
@@ -86,22 +86,22 @@ def nest(ontology: Ontology) -> Ontology:
 
 def merge_attributes(ontology: Ontology) -> Ontology:
     """Attributes that hang on the same several concepts in the same proportions become one."""
-    holds = ontology.holds.where(~np.isin(ontology.holds.links[:, 1], ontology.cues.links[ontology.cues.stated, 1]))
-    profiles = holds.matrix(ontology.concepts, ontology.patterns).T.tocsr()
+    gamma = ontology.gamma.where(~np.isin(ontology.gamma.links[:, 1], ontology.alpha.links[ontology.alpha.stated, 1]))
+    profiles = gamma.matrix(ontology.concepts, ontology.patterns).T.tocsr()
     lengths = np.sqrt((profiles * profiles).sum(axis=1)) + 1e-12
     profiles = profiles.multiply(((np.diff(profiles.indptr) > 1) / lengths)[:, None]).tocsr()
     into = np.arange(ontology.patterns)
     for attribute, other in links_of(profiles @ profiles.T > SAME_PROFILE).tolist():
         if other < attribute == into[attribute] and into[other] == other:
             into[attribute] = other
-    cues, merged = ontology.cues, into != np.arange(len(into))
-    attributes = cues.links[:, 1]
-    links = np.column_stack([cues.links[:, 0], into[attributes]])
-    moved = Rules(links, cues.weights * lengths[attributes] / lengths[into[attributes]], cues.stated)
+    alpha, merged = ontology.alpha, into != np.arange(len(into))
+    attributes = alpha.links[:, 1]
+    links = np.column_stack([alpha.links[:, 0], into[attributes]])
+    moved = Rules(links, alpha.weights * lengths[attributes] / lengths[into[attributes]], alpha.stated)
     return replace(
         ontology,
-        cues=moved.where(~merged[attributes]) + moved.where(merged[attributes]),
-        holds=ontology.holds.where(~merged[ontology.holds.links[:, 1]]),
+        alpha=moved.where(~merged[attributes]) + moved.where(merged[attributes]),
+        gamma=ontology.gamma.where(~merged[ontology.gamma.links[:, 1]]),
     )
 
 
@@ -112,18 +112,18 @@ def prune(ontology: Ontology) -> Ontology:
     }
     ontology = replace(ontology, **kept)
     filled = ontology.extents.sum(axis=0) > 0
-    cued = np.isin(np.arange(ontology.patterns), kept["cues"].links[:, 1])
-    holds, composites = kept["holds"], kept["composites"]
-    holds = holds.where(filled[holds.links[:, 0]] & cued[holds.links[:, 1]])
-    composites = composites.where(filled[composites.links[:, :2]].all(axis=1) & cued[composites.links[:, 2]])
-    described = np.isin(np.arange(ontology.concepts), np.append(holds.links[:, 0], composites.links[:, :2]))
+    has_alpha = np.isin(np.arange(ontology.patterns), kept["alpha"].links[:, 1])
+    gamma, composites = kept["gamma"], kept["composites"]
+    gamma = gamma.where(filled[gamma.links[:, 0]] & has_alpha[gamma.links[:, 1]])
+    composites = composites.where(filled[composites.links[:, :2]].all(axis=1) & has_alpha[composites.links[:, 2]])
+    described = np.isin(np.arange(ontology.concepts), np.append(gamma.links[:, 0], composites.links[:, :2]))
     useful = filled & (ontology.ancestors @ described > 0)
-    members, parents, cues = kept["members"], kept["parents"], kept["cues"]
+    members, parents, alpha = kept["members"], kept["parents"], kept["alpha"]
     return replace(
         ontology,
-        holds=holds,
+        gamma=gamma,
         composites=composites,
         members=members.where(members.stated | useful[members.links[:, 1]]),
         parents=parents.where(parents.stated | useful[parents.links].all(axis=1)),
-        cues=cues.where(np.isin(cues.links[:, 1], np.append(holds.links[:, 1], composites.links[:, 2]))),
+        alpha=alpha.where(np.isin(alpha.links[:, 1], np.append(gamma.links[:, 1], composites.links[:, 2]))),
     )

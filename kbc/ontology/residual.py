@@ -18,7 +18,7 @@ class Residual:
 
     def __init__(self, ontology: Ontology, corpus: Corpus) -> None:
         rows, support = ontology.rows, corpus.unary.sum(axis=0)
-        support[ontology.cues.links[ontology.cues.stated, 0]] = 0
+        support[ontology.alpha.links[ontology.alpha.stated, 0]] = 0
         most = min(np.count_nonzero(support), MOST_CELLS // len(rows))
         self.patterns = np.sort(np.argsort(-support, kind="stable")[:most])
         self.observed = corpus.counts(rows.of)[:, self.patterns]

@@ -10,8 +10,8 @@ from kbc.data.facts import Array
 from kbc.ontology.corpus import Rows
 from kbc.ontology.sparse import closure, codes, incidence, links_of, on_no_cycle
 
-KINDS = ("members", "parents", "holds", "composites", "cues")
-NEW_CUE = 7.0
+KINDS = ("members", "parents", "gamma", "composites", "alpha")
+NEW_ALPHA = 7.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +55,9 @@ class Ontology:
     definitions: Array = field(default_factory=lambda: np.empty(0, int))  # each concept's defining pattern, or -1
     members: Rules = field(default_factory=_none)  # β: (row, concept)
     parents: Rules = field(default_factory=_none)  # β: (concept, its parent)
-    holds: Rules = field(default_factory=_none)  # γ: (concept, attribute)
+    gamma: Rules = field(default_factory=_none)  # γ: (concept, attribute)
     composites: Rules = field(default_factory=lambda: _none(3))  # γ: (X's concept, Y's concept, attribute)
-    cues: Rules = field(default_factory=_none)  # α: (pattern, attribute)
+    alpha: Rules = field(default_factory=_none)  # α: (pattern, attribute)
 
     @property
     def concepts(self) -> int:
@@ -103,7 +103,7 @@ class Ontology:
     @cached_property
     def profiles(self) -> csr_array:
         """[patterns, concepts]: what a unary pattern adds to the score of a concept's full member."""
-        return self.cues.matrix(self.patterns, self.patterns) @ self.holds.matrix(self.concepts, self.patterns).T
+        return self.alpha.matrix(self.patterns, self.patterns) @ self.gamma.matrix(self.concepts, self.patterns).T
 
     def adding(self, **rules: Rules) -> "Ontology":
         return replace(self, **{kind: getattr(self, kind) + new for kind, new in rules.items()})
@@ -121,7 +121,7 @@ class Ontology:
 
         parents = moved(self.parents, [0, 1])
         parents = parents.where(parents.links[:, 0] != parents.links[:, 1])
-        return replace(self, members=moved(self.members, [1]), parents=parents, holds=moved(self.holds, [0]))
+        return replace(self, members=moved(self.members, [1]), parents=parents, gamma=moved(self.gamma, [0]))
 
     def admitting(self, members: Rules) -> "Ontology":
         return self.adding(parents=members) if self.words else self.adding(members=members)
@@ -134,11 +134,11 @@ class Ontology:
 
     def with_attributes(self, patterns: Array) -> tuple["Ontology", Array, Array]:
         """Founds an attribute for each pattern that has none. Also gives each one's strongest attribute, and its α."""
-        lacking = np.setdiff1d(patterns, self.cues.links[:, 0])
-        ontology = self.adding(cues=Rules.of(np.column_stack([lacking, lacking]), NEW_CUE))
-        cues = ontology.cues.where(np.lexsort((-ontology.cues.weights, ontology.cues.links[:, 0])))
-        strongest = np.searchsorted(cues.links[:, 0], patterns)
-        return ontology, cues.links[strongest, 1], cues.weights[strongest]
+        lacking = np.setdiff1d(patterns, self.alpha.links[:, 0])
+        ontology = self.adding(alpha=Rules.of(np.column_stack([lacking, lacking]), NEW_ALPHA))
+        alpha = ontology.alpha.where(np.lexsort((-ontology.alpha.weights, ontology.alpha.links[:, 0])))
+        strongest = np.searchsorted(alpha.links[:, 0], patterns)
+        return ontology, alpha.links[strongest, 1], alpha.weights[strongest]
 
     def reduced(self) -> "Ontology":
         """Without the β rules that a longer path implies."""

@@ -71,11 +71,11 @@ def search(corpus: Corpus, most_concepts: int, seed: int) -> Found:
 
 
 def split(corpus: Corpus, seed: int) -> tuple[Corpus, Corpus]:
-    held = _lots(corpus, seed) % HELD_OUT == HELD_OUT - 1
+    held = _draws(corpus, seed) % HELD_OUT == HELD_OUT - 1
     return corpus.where(~held), corpus.where(held)
 
 
-def _lots(corpus: Corpus, seed: int) -> Array:
+def _draws(corpus: Corpus, seed: int) -> Array:
     """For each slot, its passage's place in a random order."""
     length = np.clip(corpus.sentences.max() // 200, 1, PASSAGE) if corpus.from_text else 1
     passages = corpus.sentences // length
@@ -85,8 +85,8 @@ def _lots(corpus: Corpus, seed: int) -> Array:
 def _at_most(corpus: Corpus, slots: int, seed: int) -> Corpus:
     if not corpus.from_text or len(corpus.nouns) <= slots:
         return corpus
-    lots = _lots(corpus, seed)
-    return corpus.where(lots <= np.partition(lots, slots)[slots])
+    draws = _draws(corpus, seed)
+    return corpus.where(draws <= np.partition(draws, slots)[slots])
 
 
 def _room(ontology: Ontology, most_concepts: int) -> int:

@@ -54,8 +54,8 @@ def _holding(ontology: Ontology, concepts: Array, patterns: Array, weights: Arra
     rows = ontology.rows
     lifts = 3 + np.log(rows.sizes.sum() / (rows.sizes @ rows.patterns)[patterns])
     return ontology.adding(
-        holds=Rules.of(np.column_stack([concepts, patterns]), weights, stated=True),
-        cues=Rules.of(np.column_stack([patterns, patterns]), lifts, stated=True),
+        gamma=Rules.of(np.column_stack([concepts, patterns]), weights, stated=True),
+        alpha=Rules.of(np.column_stack([patterns, patterns]), lifts, stated=True),
     )
 
 

@@ -19,8 +19,8 @@ AT_RANDOM = 0.05
 THINNED = 0.06
 ABSENT = 0.03
 MOST_HIDDEN = 20_000
-STRANGERS = 0.1  # share of thinned subjects that lose everything, as a name never seen has nothing
-STRANGER_DEGREE = 20  # at most; hiding a hub would distort the graph
+UNSEEN = 0.1  # share of thinned subjects that lose everything, as a name never seen has nothing
+UNSEEN_DEGREE = 20  # at most; hiding a hub would distort the graph
 LARGEST_ABSENT = 200
 TEMPLATES_TRIED = 24
 
@@ -39,25 +39,25 @@ def draw_masks(index: Index, rounds: int, rng: np.random.Generator, effort: floa
     scale = min(1.0, effort * MOST_HIDDEN / ((AT_RANDOM + THINNED + ABSENT) * len(triples)))
     eligible = ~facts.among(triples, facts.reviewed)
     thinner = _Thinner(index, rng)
-    fact_lots = rng.random(len(triples))
-    value_lots = _value_lots(index, rng)
+    fact_draws = rng.random(len(triples))
+    value_draws = _value_draws(index, rng)
     masks = []
     for round_ in range(rounds):
-        absent = _drawn(value_lots, ABSENT * scale, round_) & eligible
-        hidden, strangers = thinner.thin(np.flatnonzero(absent), THINNED * scale * len(triples))
-        hidden |= absent | strangers[triples[:, 2]] | _reverses(triples, hidden, index.entities)
-        at_random = _drawn(fact_lots, AT_RANDOM * scale, round_) & ~hidden
+        absent = _drawn(value_draws, ABSENT * scale, round_) & eligible
+        hidden, unseen = thinner.thin(np.flatnonzero(absent), THINNED * scale * len(triples))
+        hidden |= absent | unseen[triples[:, 2]] | _reverses(triples, hidden, index.entities)
+        at_random = _drawn(fact_draws, AT_RANDOM * scale, round_) & ~hidden
         hidden = (hidden | at_random) & eligible
         if 0 < hidden.sum() < len(triples):
             masks.append(Mask(hidden, absent, at_random, AT_RANDOM * scale / (1 - AT_RANDOM * scale)))
     return masks
 
 
-def _drawn(lots: Array, share: float, round_: int) -> Array:
-    return (lots >= 0) & ((lots - round_ * share) % 1 < share)
+def _drawn(draws: Array, share: float, round_: int) -> Array:
+    return (draws >= 0) & ((draws - round_ * share) % 1 < share)
 
 
-def _value_lots(index: Index, rng: np.random.Generator) -> Array:
+def _value_draws(index: Index, rng: np.random.Generator) -> Array:
     """One lot for all the facts of a relation and value; negative where the value is too common to lose."""
     relations = index.triples[:, 1].astype(np.int64)
     _, value, uses = np.unique(
@@ -79,7 +79,7 @@ class _Thinner:
     def thin(self, absent: Array, wanted: float) -> tuple[Array, Array]:
         """The triples hidden, and the entities that lost everything."""
         hidden = np.zeros(len(self.relations), bool)
-        strangers = np.zeros(self.index.entities, bool)
+        unseen = np.zeros(self.index.entities, bool)
         # A gap can be both bare and unanswerable, so a third of the effort goes to the absent values' subjects.
         both = self.rng.permutation(absent)[::2].tolist()
         left = wanted
@@ -88,12 +88,12 @@ class _Thinner:
             subject = next(self.queue) if fact is None else self.index.triples[fact, 0]
             own = slice(self.starts[subject], self.starts[subject + 1])
             lacking = self.rng.choice(self.relations[own]) if fact is None else self.relations[fact]
-            strangers[subject] |= self.rng.random() < STRANGERS and self.index.degree[subject] <= STRANGER_DEGREE
-            hidden[own] = strangers[subject] or self._like_a_gap(self.relations[own], lacking)
+            unseen[subject] |= self.rng.random() < UNSEEN and self.index.degree[subject] <= UNSEEN_DEGREE
+            hidden[own] = unseen[subject] or self._like_a_gap(self.relations[own], lacking)
             left -= hidden[own].sum()
             if left <= 0:
                 break
-        return hidden, strangers
+        return hidden, unseen
 
     def _like_a_gap(self, own: Array, lacking: int) -> Array:
         """Which of a subject's facts to hide: those that a similar entity, lacking one relation, has not."""

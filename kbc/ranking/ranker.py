@@ -1,6 +1,6 @@
 """The combiner: gradient-boosted trees that weigh the witnesses.
 
-A quick sifter shortlists each question's candidates and judges score the shortlist. Each judge is trained
+A quick first_stage shortlists each question's candidates and rerankers score the shortlist. Each reranker is trained
 without a third of the subjects, which gives out-of-fold scores to calibrate on; afterwards they are averaged.
 A score is log-odds against "none of these", which is the right answer whenever a true one is not listed.
 """
@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from kbc.data.facts import Array
-from kbc.evidence.candidates import Answers, Hearing
+from kbc.evidence.candidates import CandidateFeatures, Candidates
 from kbc.ranking.boosting import Examples, boost, threads_for
 from kbc.ranking.openmp import lightgbm
 from kbc.runtime import distributed, progress
@@ -21,10 +21,10 @@ from kbc.runtime.kernels import kernel
 from kbc.settings import Settings
 
 SHORTEST, LONGEST = 4, 24  # shortlist
-HOPELESS = 6  # log-odds behind the sifter's favourite
+HOPELESS = 6  # log-odds behind the first_stage's favourite
 FOLDS = 3
-SIFTER_ROWS, MANY_ROWS = 500_000, 600_000
-SIFTER_TREES, JUDGE_TREES = 40, 600  # at most
+FIRST_STAGE_ROWS, MANY_ROWS = 500_000, 600_000
+FIRST_STAGE_TREES, RERANKER_TREES = 40, 600  # at most
 FEWEST_QUESTIONS = 60  # below this the trees would learn noise, and the witnesses' verdicts are just added up
 VERDICT_WEIGHT, BASE = 1.0, -3.0
 
@@ -38,48 +38,48 @@ class Truth(NamedTuple):
 @dataclass
 class Ranker:
     features: list[tuple[str, str]]  # (witness, feature)
-    sifter: lightgbm.Booster | None = None
-    judges: list[lightgbm.Booster] = field(default_factory=list)
+    first_stage: lightgbm.Booster | None = None
+    rerankers: list[lightgbm.Booster] = field(default_factory=list)
 
-    def fit(self, hearing: Hearing, truth: Truth, settings: Settings) -> Array:
+    def fit(self, featurised: CandidateFeatures, truth: Truth, settings: Settings) -> Array:
         """Returns out-of-fold scores."""
         if self._lone or np.count_nonzero(truth.hidden) < FEWEST_QUESTIONS:
-            return self.score(hearing)
+            return self.score(featurised)
         with progress.stage("Fitting 3/4: the ranker", 1 + FOLDS) as advance:
-            self.sifter = distributed.once(lambda: self._fitted_sifter(hearing, truth, settings))
-            sifter_scores = self._predict([self.sifter], hearing, truth.given)
-            keep = _shortlisted(hearing, sifter_scores)
-            short = hearing.rows(keep)
+            self.first_stage = distributed.once(lambda: self._fitted_first_stage(featurised, truth, settings))
+            first_stage_scores = self._predict([self.first_stage], featurised, truth.given)
+            keep = _shortlisted(featurised, first_stage_scores)
+            short = featurised.rows(keep)
             short_truth = truth._replace(right=truth.right[keep])
 
-            def judges(folds: Sequence[int]) -> Iterator[lightgbm.Booster]:
+            def rerankers(folds: Sequence[int]) -> Iterator[lightgbm.Booster]:
                 for fold in folds:
                     advance(1)
-                    yield self._fitted_judge(short, short_truth, fold, settings.seed)
+                    yield self._fitted_reranker(short, short_truth, fold, settings.seed)
 
-            self.judges = distributed.shared(judges, range(FOLDS))
-            return _merge(hearing, keep, self._out_of_fold(short, truth.given), sifter_scores)
+            self.rerankers = distributed.shared(rerankers, range(FOLDS))
+            return _merge(featurised, keep, self._out_of_fold(short, truth.given), first_stage_scores)
 
-    def score(self, hearing: Hearing, given: bool = False) -> Array:
+    def score(self, featurised: CandidateFeatures, given: bool = False) -> Array:
         """`given` is as in `Truth`."""
         if self._lone:
-            return hearing.features[:, 1].astype(np.float64)
-        flags = np.full(len(hearing.sizes), given)
-        if self.sifter is None:
-            return self._predict([], hearing, flags)
-        sifter_scores = self._predict([self.sifter], hearing, flags)
-        keep = _shortlisted(hearing, sifter_scores)
-        judged = self._predict(self.judges, hearing.rows(keep), flags)
-        return _merge(hearing, keep, judged, sifter_scores)
+            return featurised.features[:, 1].astype(np.float64)
+        flags = np.full(len(featurised.sizes), given)
+        if self.first_stage is None:
+            return self._predict([], featurised, flags)
+        first_stage_scores = self._predict([self.first_stage], featurised, flags)
+        keep = _shortlisted(featurised, first_stage_scores)
+        judged = self._predict(self.rerankers, featurised.rows(keep), flags)
+        return _merge(featurised, keep, judged, first_stage_scores)
 
-    def contributions(self, hearing: Hearing) -> dict[str, Array]:
-        """For each witness and row, its part of the judges' score. The parts add up to the score."""
+    def contributions(self, featurised: CandidateFeatures) -> dict[str, Array]:
+        """For each witness and row, its part of the rerankers' score. The parts add up to the score."""
         if self._lone:
-            return {self.features[0][0]: self.score(hearing)}
-        rows = self.inputs(hearing, np.zeros(len(hearing.sizes), bool))
+            return {self.features[0][0]: self.score(featurised)}
+        rows = self.inputs(featurised, np.zeros(len(featurised.sizes), bool))
         parts = np.zeros((len(rows), rows.shape[1] + 1))
-        for judge in self.judges:
-            parts += np.asarray(judge.predict(rows, pred_contrib=True)) / len(self.judges)
+        for reranker in self.rerankers:
+            parts += np.asarray(reranker.predict(rows, pred_contrib=True)) / len(self.rerankers)
         parts[:, self._verdicts] += VERDICT_WEIGHT * rows[:, self._verdicts].astype(np.float64)
         parts[:, -1] += BASE
         owners = [witness for witness, _ in self.features]
@@ -99,40 +99,42 @@ class Ranker:
     def _verdicts(self) -> list[int]:
         return [i for i, (witness, _) in enumerate(self.features) if witness != self.features[i - 1][0]]
 
-    def inputs(self, hearing: Hearing, given: Array) -> Array:
+    def inputs(self, featurised: CandidateFeatures, given: Array) -> Array:
         """Features, the lead of each helpful one over the best rival, and the question's context."""
-        context = np.column_stack([given, hearing.context[:, ::-1]]).astype(np.float32)
+        context = np.column_stack([given, featurised.context[:, ::-1]]).astype(np.float32)
         # torch converts half precision many times faster than NumPy.
-        features, top_two = (torch.from_numpy(part).float().numpy() for part in (hearing.features, hearing.top_two))
-        return _with_leads(features, top_two, context, hearing.question, np.array(self._helpful))
+        features, top_two = (
+            torch.from_numpy(part).float().numpy() for part in (featurised.features, featurised.top_two)
+        )
+        return _with_leads(features, top_two, context, featurised.question, np.array(self._helpful))
 
     def _prior(self, rows: Array) -> Array:
         return BASE + VERDICT_WEIGHT * rows[:, self._verdicts].sum(axis=1, dtype=np.float64)
 
-    def _predict(self, boosters: list[lightgbm.Booster], hearing: Hearing, given: Array) -> Array:
+    def _predict(self, boosters: list[lightgbm.Booster], featurised: CandidateFeatures, given: Array) -> Array:
         scores = [np.empty(0)]
-        block = hearing.sizes.cumsum() // 200_000
+        block = featurised.sizes.cumsum() // 200_000
         for part in (block == b for b in np.unique(block)):
-            rows = self.inputs(hearing.questions(part), given[part])
+            rows = self.inputs(featurised.questions(part), given[part])
             votes = [booster.predict(rows, num_threads=threads_for(rows)) for booster in boosters if len(rows)]
             scores.append(self._prior(rows) + (np.mean(votes, axis=0) if votes else 0))
         return np.concatenate(scores)
 
-    def _out_of_fold(self, hearing: Hearing, given: Array) -> Array:
-        scores = np.empty(len(hearing.candidates))
-        for fold, judge in enumerate(self.judges):
-            held = _folds(hearing.subjects) == fold
-            scores[held[hearing.question]] = self._predict([judge], hearing.questions(held), given[held])
+    def _out_of_fold(self, featurised: CandidateFeatures, given: Array) -> Array:
+        scores = np.empty(len(featurised.candidates))
+        for fold, reranker in enumerate(self.rerankers):
+            held = _folds(featurised.subjects) == fold
+            scores[held[featurised.question]] = self._predict([reranker], featurised.questions(held), given[held])
         return scores
 
-    def _fitted_sifter(self, hearing: Hearing, truth: Truth, settings: Settings) -> lightgbm.Booster:
+    def _fitted_first_stage(self, featurised: CandidateFeatures, truth: Truth, settings: Settings) -> lightgbm.Booster:
         taught = truth.hidden > 0
-        lots = np.random.default_rng(settings.seed).random(len(taught))
-        sample = taught & (lots * hearing.sizes[taught].sum() < settings.effort * SIFTER_ROWS)
+        draws = np.random.default_rng(settings.seed).random(len(taught))
+        sample = taught & (draws * featurised.sizes[taught].sum() < settings.effort * FIRST_STAGE_ROWS)
         options = {"num_leaves": 15, "learning_rate": 0.3, "seed": settings.seed}
-        return boost(self._examples(hearing, truth, sample), None, options, SIFTER_TREES)
+        return boost(self._examples(featurised, truth, sample), None, options, FIRST_STAGE_TREES)
 
-    def _fitted_judge(self, short: Hearing, truth: Truth, fold: int, seed: int) -> lightgbm.Booster:
+    def _fitted_reranker(self, short: CandidateFeatures, truth: Truth, fold: int, seed: int) -> lightgbm.Booster:
         taught = truth.hidden > 0
         held = _folds(short.subjects) == fold
         many = len(truth.right) > MANY_ROWS
@@ -144,34 +146,34 @@ class Ranker:
             "seed": seed,
         }
         train, check = (self._examples(short, truth, taught & part) for part in (~held, held))
-        return boost(train, check, options, JUDGE_TREES)
+        return boost(train, check, options, RERANKER_TREES)
 
-    def _examples(self, hearing: Hearing, truth: Truth, questions: Array) -> Examples:
-        own = hearing.questions(questions)
+    def _examples(self, featurised: CandidateFeatures, truth: Truth, questions: Array) -> Examples:
+        own = featurised.questions(questions)
         rows = self.inputs(own, truth.given[questions])
         return Examples(
-            rows, self._prior(rows), own.sizes, truth.right[questions[hearing.question]], truth.hidden[questions]
+            rows, self._prior(rows), own.sizes, truth.right[questions[featurised.question]], truth.hidden[questions]
         )
 
 
-def _shortlisted(hearing: Hearing, scores: Array) -> Array:
-    places = hearing.places(scores)
-    behind = hearing.highest(scores)[hearing.question] - scores
-    return (places < SHORTEST) | ((places < LONGEST) & (behind < HOPELESS)) | hearing.required
+def _shortlisted(featurised: CandidateFeatures, scores: Array) -> Array:
+    places = featurised.places(scores)
+    behind = featurised.highest(scores)[featurised.question] - scores
+    return (places < SHORTEST) | ((places < LONGEST) & (behind < HOPELESS)) | featurised.required
 
 
 def _folds(subjects: Array) -> Array:
     return subjects % FOLDS
 
 
-def _merge(answers: Answers, shortlisted: Array, judged: Array, sifted: Array) -> Array:
-    """Rows off the shortlist keep the sifter's order, below all that are on it."""
-    scores = np.full(len(sifted), np.inf)
+def _merge(answers: Candidates, shortlisted: Array, judged: Array, first_scores: Array) -> Array:
+    """Rows off the shortlist keep the first_stage's order, below all that are on it."""
+    scores = np.full(len(first_scores), np.inf)
     scores[shortlisted] = judged
     lowest = -answers.highest(-scores)
-    best_left = answers.highest(np.where(shortlisted, -np.inf, sifted))
+    best_left = answers.highest(np.where(shortlisted, -np.inf, first_scores))
     left = answers.question[~shortlisted]
-    scores[~shortlisted] = sifted[~shortlisted] + np.minimum(0, lowest[left] - 0.1 - best_left[left])
+    scores[~shortlisted] = first_scores[~shortlisted] + np.minimum(0, lowest[left] - 0.1 - best_left[left])
     return scores
 
 

@@ -7,9 +7,9 @@ import numpy as np
 
 from kbc.data.facts import Array, Facts, no_triples
 from kbc.data.index import Index
-from kbc.evidence.candidates import Hearing
-from kbc.evidence.ensemble import Panel
-from kbc.evidence.witness import Memory
+from kbc.evidence.candidates import CandidateFeatures
+from kbc.evidence.ensemble import Ensemble
+from kbc.evidence.witness import State
 from kbc.ranking.masks import AT_RANDOM, Mask, draw_masks
 from kbc.runtime import progress
 from kbc.runtime.threads import in_threads
@@ -21,8 +21,8 @@ CONTROLS = 6000
 
 
 @dataclass(frozen=True)
-class Practice:
-    hearing: Hearing
+class TrainingSet:
+    featurised: CandidateFeatures
     truth: Array  # rows of (question, hidden answer)
     disturbed: Array  # for each question: did it lose answers other than at random?
     absent: Array  # for each question: were all its answers' values hidden whole?
@@ -44,7 +44,7 @@ def questions_of(edges: Array) -> tuple[Array, Array]:
     return np.column_stack([codes & 0xFFFFFFFF, codes >> 32]), position
 
 
-def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Panel, Practice]:
+def draw_training_set(facts: Facts, settings: Settings, given: Array | None) -> tuple[Ensemble, TrainingSet]:
     """Embeddings cannot forget, so each masked graph gets new witnesses. The last then learn the rest."""
     index = Index(facts)
     rng = np.random.default_rng(settings.seed)
@@ -55,28 +55,30 @@ def practise(facts: Facts, settings: Settings, given: Array | None) -> tuple[Pan
     # A lone model has no combiner to teach, and a quick one little time, so the caller's questions are enough.
     masks = draw_masks(index, rounds, rng, effort) if given is None or thorough else []
 
-    def on_masked_graph(round_: int) -> tuple[Practice, dict[str, Memory]]:
+    def on_masked_graph(round_: int) -> tuple[TrainingSet, dict[str, State]]:
         mask = masks[round_]
         own_rng = np.random.default_rng([settings.seed, round_])
-        masked = Panel(index.showing(facts.triples[~mask.hidden]), settings).learn()
+        masked = Ensemble(index.with_triples(facts.triples[~mask.hidden]), settings).fit()
         asked = ask_about(masked, facts.triples[mask.hidden], mask, int(effort * CONTROLS / len(masks)), own_rng)
-        return asked, masked.memories if mask is masks[-1] else {}
+        return asked, masked.states if mask is masks[-1] else {}
 
     step = "Fitting 1/4: masked graphs"
     with progress.stage(step) if len(masks) == 1 else nullcontext():  # `in_threads` announces only several
         done = in_threads(step, on_masked_graph, range(len(masks)))
     parts = [asked for asked, _ in done]
-    panel = Panel(index, settings, done[-1][1] if done else None)
+    ensemble = Ensemble(index, settings, done[-1][1] if done else None)
     with progress.stage("Fitting 2/4: the whole graph"):
-        panel.learn(facts.triples[masks[-1].hidden] if masks else None)
+        ensemble.fit(facts.triples[masks[-1].hidden] if masks else None)
     if given is not None or not parts:
-        parts.append(ask_about(panel, no_triples() if given is None else given, None, 1, rng))
-    return panel, _joined(parts)
+        parts.append(ask_about(ensemble, no_triples() if given is None else given, None, 1, rng))
+    return ensemble, _joined(parts)
 
 
-def ask_about(panel: Panel, hidden: Array, mask: Mask | None, controls: int, rng: np.random.Generator) -> Practice:
+def ask_about(
+    ensemble: Ensemble, hidden: Array, mask: Mask | None, controls: int, rng: np.random.Generator
+) -> TrainingSet:
     """Also asks some subjects from which nothing was hidden, or every complete list would look open."""
-    index = panel.index
+    index = ensemble.index
     studied = index.studied[hidden[:, 1]] | (mask is None)
     edges = index.facts.both_ways(hidden[studied])
     filled = questions_of(index.edges[index.studied[index.edges[:, 1]]])[0]
@@ -94,13 +96,15 @@ def ask_about(panel: Panel, hidden: Array, mask: Mask | None, controls: int, rng
         disturbed = at_random < asked
         absent = (of_absent_values == asked) & (asked > 0)
     weight = np.where(asked > 0, 1, len(filled) / len(control))
-    hearing = panel.hear(questions, lambda heard: heard)
-    return Practice(hearing, truth, disturbed, absent, given, weight, mask.rate if mask else AT_RANDOM)
+    featurised = ensemble.featurise(questions, lambda batch: batch)
+    return TrainingSet(featurised, truth, disturbed, absent, given, weight, mask.rate if mask else AT_RANDOM)
 
 
-def _joined(parts: list[Practice]) -> Practice:
+def _joined(parts: list[TrainingSet]) -> TrainingSet:
     firsts = np.cumsum([0] + [len(part.weight) for part in parts[:-1]])
     truth = np.concatenate([part.truth + np.array([first, 0]) for part, first in zip(parts, firsts, strict=True)])
     by_question = ("disturbed", "absent", "given", "weight")
     columns = {name: np.concatenate([getattr(part, name) for part in parts]) for name in by_question}
-    return Practice(Hearing.join([part.hearing for part in parts]), truth, rate=parts[0].rate, **columns)
+    return TrainingSet(
+        CandidateFeatures.join([part.featurised for part in parts]), truth, rate=parts[0].rate, **columns
+    )

@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def remembered(size: int) -> Callable[[F], F]:
+def cached_method(size: int) -> Callable[[F], F]:
     def decorate(method: F) -> F:
         return cast(F, cached_property(lambda self: lru_cache(size)(partial(method, weakref.proxy(self)))))
 

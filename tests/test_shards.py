@@ -8,7 +8,7 @@ from graphs import small_graphs, taxonomy
 from hypothesis import given
 
 from kbc import Settings
-from kbc.completion import shards as parts
+from kbc.completion import shards
 from kbc.completion.completer import Completer
 from kbc.completion.model import Model
 from kbc.completion.proposals import propose
@@ -18,24 +18,24 @@ from kbc.settings import Request
 
 
 def limit(monkeypatch, facts):
-    monkeypatch.setattr(parts, "LARGEST_WHOLE", facts)
-    monkeypatch.setattr(parts, "OWNED", facts)
+    monkeypatch.setattr(shards, "LARGEST_WHOLE", facts)
+    monkeypatch.setattr(shards, "OWNED", facts)
 
 
 @given(small_graphs)
-def test_each_fact_is_owned_by_one_part(monkeypatch, triples):
+def test_each_fact_is_owned_by_one_shard(monkeypatch, triples):
     limit(monkeypatch, 8)
-    cut, owned = parts.Parts(Facts.from_triples(triples)), []
+    cut, owned = shards.Shards(Facts.from_triples(triples)), []
     for number in range(cut.count):
-        part = cut.part(number)
-        own = part.decode(part.triples[~np.isin(part.triples[:, 0], part.foreign)])
+        shard = cut.shard(number)
+        own = shard.decode(shard.triples[~np.isin(shard.triples[:, 0], shard.foreign)])
         assert {cut.owner(head) for head, _, _ in own} <= {number}
-        assert set(part.decode(part.triples)) <= set(triples)
+        assert set(shard.decode(shard.triples)) <= set(triples)
         owned += own
     assert sorted(owned) == sorted(set(triples))
 
 
-def test_a_graph_in_parts_is_completed_with_true_confidences(monkeypatch, tmp_path):
+def test_a_graph_in_shards_is_completed_with_true_confidences(monkeypatch, tmp_path):
     truth, kept = taxonomy(species=1500, kept=0.8)
     limit(monkeypatch, 1300)
     monkeypatch.setattr(index, "LARGE", 100)
@@ -43,12 +43,12 @@ def test_a_graph_in_parts_is_completed_with_true_confidences(monkeypatch, tmp_pa
     completer = Completer(facts, Settings(), tmp_path)
     proposals = completer.propose(Request(("目",)), []).proposals
     right = np.mean([p.triple in truth for p in proposals])
-    assert completer.parts.count == len({completer.parts.owner(p.head) for p in proposals}) == 3
+    assert completer.shards.count == len({completer.shards.owner(p.head) for p in proposals}) == 3
     assert len({p.head for p in proposals}) == len(proposals) > 200
     assert right >= 0.9
     assert np.mean([p.confidence for p in proposals]) == pytest.approx(right, abs=0.05)
 
-    later = next(p for p in proposals if completer.parts.owner(p.head))
+    later = next(p for p in proposals if completer.shards.owner(p.head))
     again = Completer(replace(facts), Settings(), tmp_path)
     tails, heads = again.predict([(later.head, "目", None), (None, "目", later.tail)], 5)
     assert again.train(refit=False) == "reused"
