@@ -14,7 +14,8 @@ from kbc.data.facts import Facts
 from kbc.data.hierarchy import ROW_COLUMNS, Hierarchy
 from kbc.errors import KbcError
 from kbc.loaders.cells import protected
-from kbc.loaders.headers import ENDS
+from kbc.loaders.exported import EXPORTED, detail_columns
+from kbc.loaders.headers import DETAIL_COLUMNS, ENDS
 from kbc.loaders.triples import key_for
 from kbc.records import Proposal
 from kbc.runtime import storage
@@ -32,9 +33,17 @@ def check_format(path: Path) -> None:
 
 def write_facts(path: Path, facts: Facts) -> int:
     """A text that was too long for a key is written whole."""
-    whole = [name if key_for(name) == key else key for key, name in zip(facts.keys, facts.names, strict=True)]
-    triples = replace(facts, keys=whole).decode(np.concatenate([facts.triples, facts.bulk]))
-    return write_rows(path, ENDS, [dict(zip(ENDS, triple, strict=True)) for triple in triples])
+    keys = [name if key_for(name) == key else key for key, name in zip(facts.keys, facts.names, strict=True)]
+    # For each of DETAILS, the entities that have one.
+    details = {"name": {key: name for key, name in zip(keys, facts.names, strict=True) if name != key}}
+    columns = {column: (end, details[detail]) for column, (end, detail) in DETAIL_COLUMNS.items() if details[detail]}
+    triples = replace(facts, keys=keys).decode(np.concatenate([facts.triples, facts.bulk]))
+    rows = [dict(zip(ENDS, triple, strict=True)) for triple in triples]
+    for column, (end, values) in columns.items():
+        for row in rows:
+            if row[end] in values:
+                row[column] = values[row[end]]
+    return write_rows(path, [*ENDS, *columns], rows)
 
 
 def write_proposals(path: Path, proposals: Sequence[Proposal]) -> int:
@@ -75,8 +84,6 @@ def _write_json_lines(file: IO[bytes], _: str, columns: Sequence[str], rows: Row
 def _write_workbook(file: IO[bytes], _: str, columns: Sequence[str], rows: Rows) -> None:
     import xlsxwriter
 
-    from kbc.loaders.workbooks import EXPORTED
-
     if len(rows) > SHEET_ROWS or any(len(str(value)) > SHEET_CELL for row in rows for value in row.values()):
         raise KbcError(
             f"Excel holds {SHEET_ROWS:,} rows and {SHEET_CELL:,} characters a cell. Export to .csv or .jsonl."
@@ -95,13 +102,16 @@ def _write_rdf(file: IO[bytes], suffix: str, columns: Sequence[str], rows: Rows)
     """A row with more than a triple is a reified statement, so that a proposal is never asserted."""
     from rdflib import RDF, BNode, Graph, Literal
 
-    from kbc.loaders.rdf import FORMATS, iri
+    from kbc.loaders.rdf import FORMATS, detail_iri, iri
 
-    graph = Graph()
+    graph, detailed = Graph(), detail_columns(columns)
     for row in rows:
         head, relation, tail = (iri("relation" if end == "relation" else "entity", str(row[end])) for end in ENDS)
-        if len(columns) == len(ENDS):
+        if len(columns) == len(ENDS) + len(detailed):
             graph.add((head, relation, tail))
+            for column in filter(row.get, detailed):
+                end, detail = DETAIL_COLUMNS[column]
+                graph.add((head if end == "head" else tail, detail_iri(detail), Literal(row[column])))
             continue
         about = [(RDF.type, RDF.Statement), (RDF.subject, head), (RDF.predicate, relation), (RDF.object, tail)]
         statement = BNode()

@@ -18,6 +18,9 @@ _SUBJECT = re.compile(
 )
 _ID = re.compile(r"id|key|编号")
 ENDS = ("head", "relation", "tail")
+# What an export says of each entity beside its key, in the columns head_name, tail_name and so on.
+DETAILS = ("name",)
+DETAIL_COLUMNS = {f"{end}_{detail}": (end, detail) for detail in DETAILS for end in ("head", "tail")}
 TRIPLE_HEADER = [set(words.split()) for words in (_HEAD, _RELATION, _TAIL)]
 NAMES_HEADER = [{"id", "key", "entity", "entityid", "编号"}, {"name", "label", "title", "text", "名称", "名字"}]
 

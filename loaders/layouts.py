@@ -9,6 +9,7 @@ from math import prod
 from kbc.errors import KbcError
 from kbc.loaders import headers
 from kbc.loaders.cells import unprotected
+from kbc.loaders.exported import add_details, detail_columns
 from kbc.loaders.headers import ENDS, TRIPLE_HEADER
 from kbc.loaders.neo4j_admin import is_admin_header, read_admin_table
 from kbc.loaders.source import Part, Source
@@ -59,7 +60,8 @@ def _triples(table: Table, layout: Layout, rows: Iterator[Row]) -> Part:
     how = f"{table.kind}, " + (
         f"triples under {', '.join(titles[i] for i in layout.columns)}" if titles else "no header"
     )
-    if ignored := {i: title for i, title in enumerate(titles or ()) if title and i not in layout.columns}:
+    details = detail_columns(titles or ())
+    if ignored := {i: x for i, x in enumerate(titles or ()) if x and i not in layout.columns and x not in details}:
         how += f", without {', '.join(ignored.values())}"
     part = Part(table.place, how, table.unit)
     samples = [(i, part.ignored.setdefault(title, set())) for i, title in ignored.items()]
@@ -73,10 +75,13 @@ def _triples(table: Table, layout: Layout, rows: Iterator[Row]) -> Part:
             if len(seen) < SAMPLED_CELLS:
                 seen.add(cells[i] if i < len(cells) else "")
         statement = line, cells[h], cells[r], cells[t]
-        if exported and statement != (
-            bare := (line, unprotected(cells[h]), unprotected(cells[r], True), unprotected(cells[t]))
-        ):
-            part.exact.append(bare)
+        if details:
+            texts = cells if table.exact else map(unprotected, cells)
+            add_details(part, dict(zip(titles or (), texts, strict=False)), details)
+        if table.exact:
+            part.exact.append(statement)
+        elif exported and "'" in (cells[h][0], cells[r][0], cells[t][0]):
+            part.exact.append((line, unprotected(cells[h]), unprotected(cells[r], True), unprotected(cells[t])))
         else:
             part.as_typed.append(statement)
     if len(part.skipped) > max(read := len(part.as_typed) + len(part.exact), 10):

@@ -13,6 +13,7 @@ from typing import Any
 from kbc.errors import KbcError
 from kbc.loaders import headers
 from kbc.loaders.cells import clean
+from kbc.loaders.exported import add_details, detail_columns
 from kbc.loaders.source import Part, Source
 from kbc.loaders.text import check_size
 
@@ -95,12 +96,13 @@ def _read_records(part: Part, records: Iterable[tuple[int, Any]], source: Source
             part.skipped.append(number)
         elif roles := _triple_keys(tuple(record), columns):
             shapes["triples"] = True
-            ends = [[text for _, text in _leaves(record[key], "", part) if text.strip()] for key in roles]
+            ends = [[text for _, text in _leaves(record[key], "", part) if text] for key in roles]
             head = ends[0] or [source.open_end or ""]
             relation = ends[1]
             tails = ends[2] or [source.open_end or ""]
             if len(head) == len(relation) == 1 and head[0] and tails[0] and not isinstance(record[roles[2]], dict):
                 part.exact += [(number, head[0], relation[0], tail) for tail in tails]
+                add_details(part, record, detail_columns(tuple(record)))
             else:
                 part.skipped.append(number)
         else:

@@ -27,6 +27,10 @@ def iri(kind: str, key: str) -> URIRef:
     return URIRef(f"urn:kbc:{kind}:{quote(key, safe='')}")
 
 
+def detail_iri(detail: str) -> URIRef:
+    return RDFS.label if detail == "name" else iri("term", detail)
+
+
 class _InOrder(Graph):
     def __init__(self) -> None:
         super().__init__()
@@ -62,7 +66,7 @@ def read_rdf(source: Source) -> list[Part]:
     for number, (subject, predicate, value) in enumerate(graph.statements, 1):
         head = key(subject)
         is_label = predicate in (RDFS.label, SKOS.prefLabel)
-        if not key(value).strip():
+        if not str(value).strip() and predicate != RDFS.label:
             part.skipped.append(number)
             continue
         if (

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from kbc.loaders.headers import DETAILS
 from kbc.loaders.statements import Statements
 from kbc.loaders.text import decode, read_bytes
 
@@ -35,5 +36,9 @@ class Part:
     as_typed: Statements = field(default_factory=Statements)  # to be cleaned, and split into items
     exact: Statements = field(default_factory=Statements)
     skipped: list[int] = field(default_factory=list)
-    names: dict[str, str] = field(default_factory=dict)
+    details: dict[str, dict[str, str]] = field(default_factory=lambda: {detail: {} for detail in DETAILS})  # by key
     ignored: dict[str, set[str]] = field(default_factory=dict)  # a table's other columns, each with a few of its cells
+
+    @property
+    def names(self) -> dict[str, str]:
+        return self.details["name"]

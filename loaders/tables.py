@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -23,6 +24,7 @@ class Table:
     kind: str
     rows: Callable[[], Iterator[Row]]  # without blank rows and trailing empty cells
     unit: str = "line"
+    exact: bool = False  # its cells are neither cleaned nor protected
 
 
 def delimited(source: Source, columns: int = 3) -> Table:
@@ -39,7 +41,8 @@ def delimited(source: Source, columns: int = 3) -> Table:
         widths = [len(cleaned(cells)) for cells in rows]
         return sum(width >= columns for width in widths), widths.count(columns), widths.count(2)
 
-    separator = max(SEPARATORS, key=fit)
+    exported = re.match(r"head([,\t])relation\1tail\b", text)
+    separator = exported[1] if exported else max(SEPARATORS, key=fit)
     quoted = separator != "\t" or _quotes_are_syntax(text)
 
     def rows() -> Iterator[Row]:
@@ -69,8 +72,8 @@ def delimited(source: Source, columns: int = 3) -> Table:
     return Table(str(source.path), f"{SEPARATORS[separator]}-separated", rows)
 
 
-def cleaned(cells: Iterable[str]) -> list[str]:
-    row = list(map(clean, cells))
+def cleaned(cells: Iterable[str], cleaner: Callable[[str], str] = clean) -> list[str]:
+    row = list(map(cleaner, cells))
     while row and not row[-1]:
         row.pop()
     return row

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from kbc.data.facts import Array, Facts, Numbering, no_triples, split_by_relatio
 from kbc.errors import KbcError
 from kbc.loaders.cells import clean_relation, without_links
 from kbc.loaders.formats import read_parts
+from kbc.loaders.headers import DETAILS
 from kbc.loaders.lists import lists_among
 from kbc.loaders.names import read_names
 from kbc.loaders.source import Part, Source
@@ -47,6 +49,11 @@ class Reading:
     _relations: Numbering = field(default_factory=Numbering)
     _rows: list[Array] = field(default_factory=lambda: [no_triples()])
 
+    @cached_property
+    def details(self) -> dict[str, dict[str, str]]:
+        """For each of DETAILS, its values by key."""
+        return {detail: {} for detail in DETAILS} | {"name": self.names}
+
     def add_file(self, path: Path) -> Facts:
         return self.add_parts(path, read_parts(Source(path, self.encoding, self.columns), self.format))
 
@@ -61,8 +68,11 @@ class Reading:
 
     def add(self, part: Part) -> Array:
         self.notes.append(f"{part.place}: {part.how}")
-        for key, name in part.names.items():
-            self.names.setdefault(key_for(key), name)
+        for detail, values in part.details.items():
+            if _UNSTORABLE.search("".join(values.values())):
+                raise KbcError(f"{part.place}, in a {detail}: {_BROKEN_TEXT}.")
+            for key, value in values.items():
+                self.details[detail].setdefault(key_for(key), value)
         typed = self._split(part, self._cleaned(part))
         rows = np.concatenate(
             [self._numbered(part, part.as_typed, typed), self._numbered(part, part.exact, part.exact.rows)]

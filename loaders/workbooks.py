@@ -8,14 +8,13 @@ from typing import Any
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from kbc.errors import KbcError
+from kbc.loaders.cells import clean
+from kbc.loaders.exported import EXPORTED
 from kbc.loaders.headers import ENDS
 from kbc.loaders.layouts import read_table
 from kbc.loaders.source import Part, Source
-from kbc.loaders.statements import Statements
 from kbc.loaders.tables import Table, cleaned
 from kbc.loaders.text import check_size
-
-EXPORTED = "kbc export"  # the name of a sheet whose cells are read exactly
 
 
 def read_workbook(source: Source) -> list[Part]:
@@ -36,17 +35,14 @@ def read_workbook(source: Source) -> list[Part]:
         ) from error
     parts = []
     for name, sheet in sheets.items():
-        rows = [(n, cells) for n, row in enumerate(sheet, 1) if (cells := cleaned(map(as_text, row)))]
+        exact = name == EXPORTED and bool(sheet) and tuple(sheet[0][:3]) == ENDS
+        cleaner = str if exact else clean
+        rows = [(n, cells) for n, row in enumerate(sheet, 1) if (cells := cleaned(map(as_text, row), cleaner))]
         if len(sheets) > 1 and rows and all(sum(map(bool, cells)) == 1 for _, cells in rows):
             parts.append(Part(f"{source.path}, sheet {name}", "left out, as notes: no row has two cells"))
         elif rows:
-            parts.append(
-                part := read_table(Table(f"{source.path}, sheet {name}", "workbook", rows.__iter__, "row"), source)
-            )
-            if name == EXPORTED and tuple(sheet[0][:3]) == ENDS:
-                texts = {n: list(map(as_text, sheet[n - 1])) for n in sorted(part.exact.lines + part.as_typed.lines)}
-                part.exact, part.as_typed = Statements(), Statements()
-                part.exact += ((n, cells[0], cells[1], cells[2]) for n, cells in texts.items())
+            table = Table(f"{source.path}, sheet {name}", "workbook", rows.__iter__, "row", exact)
+            parts.append(read_table(table, source))
     return parts
 
 
