@@ -5,12 +5,15 @@ import re
 import shlex
 import subprocess
 import sys
+import threading
 
 import pexpect
 import pytest
 from rich.cells import cell_len
 
 from kbc.commands import cli
+from kbc.commands.progress_display import progress_display
+from kbc.runtime import progress
 
 KBC = [sys.executable, "-m", "kbc"]
 
@@ -57,3 +60,15 @@ def test_the_help_cuts_no_summary_short_and_describes_every_option(kbc):
 
 def test_an_errors_advice_stays_with_the_demo(demo, kbc):
     assert "Did you mean 菜系? `kbc --demo status`" in kbc("--demo", "propose", "-r", "菜系别", fails=True)
+
+
+def test_an_error_in_a_loop_leaves_no_progress_thread():
+    before = set(threading.enumerate())
+    with pytest.raises(ZeroDivisionError), progress.reporting_to(progress_display()):
+        numbers = progress.track("Dividing", [1, 0])
+        sum(1 / number for number in numbers)
+    assert set(threading.enumerate()) <= before
+
+
+def test_json_has_null_for_a_number_that_it_cannot_hold(base, kbc):
+    assert kbc("query", "RETURN [0.0 / 0, -1.0 / 0, 'NaN'] AS x", "--json") == [{"x": [None, None, "NaN"]}]

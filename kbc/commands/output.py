@@ -102,4 +102,6 @@ def print_json(value: object) -> None:
             return {field.name: getattr(item, field.name) for field in dataclasses.fields(item)}
         return str(item)
 
-    click.echo(json.dumps(value, default=plain, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf")))
+    # JSON has no NaN or infinity, and Python's encoder has no hook for floats.
+    finite = json.loads(json.dumps(value, default=plain), parse_constant=lambda _: None)
+    click.echo(json.dumps(finite, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf")))

@@ -55,7 +55,7 @@ def progress_display() -> Listener:
                     console.print(Text(_line(bars.tasks)), soft_wrap=True)
                     pause = LINE_EVERY
 
-        watcher = threading.Thread(target=show)
+        watcher = threading.Thread(target=show, daemon=True)
         watcher.start()
         try:
             yield lambda steps: bars.advance(task.id, steps)
@@ -64,8 +64,8 @@ def progress_display() -> Listener:
             watcher.join()
             with lock:
                 bars.remove_task(task.id)
-            if outermost and bars.live.is_started:
-                bars.stop()
+                if not bars.tasks and bars.live.is_started:
+                    bars.stop()
 
     return listener
 

@@ -1,9 +1,10 @@
 """Long work reports here and never prints. The command line installs a listener that draws it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import TypeVar
+from weakref import WeakSet
 
 T = TypeVar("T")
 Advance = Callable[[int], None]
@@ -15,6 +16,7 @@ def _silent(description: str, total: int | None) -> AbstractContextManager[Advan
 
 
 _listener: ContextVar[Listener] = ContextVar("progress", default=_silent)
+_loops: ContextVar[WeakSet[Generator[object, None, None]]] = ContextVar("loops")
 
 
 def listener() -> Listener:
@@ -23,10 +25,14 @@ def listener() -> Listener:
 
 @contextmanager
 def reporting_to(listener: Listener) -> Iterator[None]:
-    token = _listener.set(listener)
+    """Every stage has ended on leaving, even that of a loop which an error's traceback keeps alive."""
+    token, loops_token = _listener.set(listener), _loops.set(WeakSet())
     try:
         yield
     finally:
+        for loop in list(_loops.get()):
+            loop.close()
+        _loops.reset(loops_token)
         _listener.reset(token)
 
 
@@ -35,6 +41,12 @@ def stage(description: str, total: int | None = None) -> AbstractContextManager[
 
 
 def track(description: str, items: Sequence[T]) -> Iterator[T]:
+    loop = _tracked(description, items)
+    _loops.get(WeakSet()).add(loop)
+    return loop
+
+
+def _tracked(description: str, items: Sequence[T]) -> Generator[T, None, None]:
     with stage(description, len(items)) as advance:
         for item in items:
             yield item

@@ -1,8 +1,9 @@
 """Where kbc keeps files, and how it writes them."""
 
 import os
-import tempfile
-from collections.abc import Iterator
+import secrets
+import shutil
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -14,32 +15,56 @@ from kbc.errors import KbcError
 
 def home() -> Path:
     """The private store and the models."""
-    return (
-        Path(os.environ.get("KBC_HOME") or platformdirs.user_data_path("kbc", appauthor=False)).expanduser().absolute()
-    )
+    return _folder("KBC_HOME", platformdirs.user_data_path)
 
 
 def downloads() -> Path:
-    return (
-        Path(os.environ.get("KBC_CACHE") or platformdirs.user_cache_path("kbc", appauthor=False))
-        .expanduser()
-        .absolute()
-    )
+    """Ready to be written to."""
+    return writable(_folder("KBC_CACHE", platformdirs.user_cache_path), "KBC_CACHE")
+
+
+def _folder(variable: str, default: Callable[..., Path]) -> Path:
+    try:
+        return Path(os.environ.get(variable) or default("kbc", appauthor=False)).expanduser().absolute()
+    except RuntimeError as error:
+        raise KbcError(f"You have no home folder. Set {variable} to a folder that you can write to.") from error
+
+
+def writable(folder: Path, variable: str, mode: int = 0o777) -> Path:
+    """Creates the folder. `variable` is the one that moves it."""
+    advice = f"Set {variable} to a folder that you can write to."
+    try:
+        folder.mkdir(mode, parents=True, exist_ok=True)
+    except OSError as error:
+        raise KbcError(f"Cannot create {folder}: {error.strerror}. {advice}") from error
+    if not os.access(folder, os.W_OK):
+        raise KbcError(f"{folder} is read-only. {advice}")
+    return folder
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """The file appears whole or not at all, and only its owner can read it."""
+def replacing(path: Path, private: bool = True) -> Iterator[IO[bytes]]:
+    """The file appears whole or not at all.
+
+    Only its owner can read a private file. Any other follows the umask, or keeps the mode of the one that it replaces.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    handle, partial = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.", suffix=".partial")
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
     try:
-        with os.fdopen(handle, "wb") as file:
+        partial.touch(0o600 if private or path.exists() else 0o666, exist_ok=False)
+        with partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        Path(partial).replace(path)
+        if not private and path.exists():
+            shutil.copymode(path, partial)
+        partial.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(partial)):
+            error.filename = str(path)  # so that "No space left on device" says where
+        raise
     finally:
-        Path(partial).unlink(missing_ok=True)
+        partial.unlink(missing_ok=True)
 
 
 def check_new(path: Path, overwrite: bool) -> Path:

@@ -38,7 +38,8 @@ def fetch_jars(pins: dict[str, str], cache: Path) -> Path:
             partial.unlink()
         with requests.Session() as session:
             retries = Retry(3, backoff_factor=1, status_forcelist=[429, 502, 503])
-            session.mount("https://", HTTPAdapter(max_retries=retries))
+            for scheme in ("https://", "http://"):
+                session.mount(scheme, HTTPAdapter(max_retries=retries))
             pooled("Downloading Neo4j", lambda path: _download(session, path, pins[path], folder), missing, CONNECTIONS)
     return folder
 
