@@ -12,9 +12,10 @@ from kbc.runtime.machine import memory_limit
 
 LOOPBACK = "127.0.0.1"
 OPENED = ("java.nio", "java.io", "sun.nio.ch", "java.util.concurrent")
+STRICT_RECOVERY = "internal.dbms.tx_log.fail_on_corrupted_log_files"
 
 
-def configuration(bolt: int, http: int) -> str:
+def configuration(bolt: int, http: int, repair: bool = False) -> str:
     # Community ignores browser.allow_outgoing_connections, so this policy is what keeps Browser at home.
     policy = (
         "default-src 'self'; img-src 'self' data: blob:; font-src 'self' data:; style-src 'self' 'unsafe-inline'; "
@@ -30,6 +31,7 @@ def configuration(bolt: int, http: int) -> str:
         "server.memory.pagecache.size": f"{_megabytes(0.1)}m",
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "1 files",
+        STRICT_RECOVERY: "false" if repair else "true",
         "dbms.security.auth_enabled": "true",
         "dbms.security.allow_csv_import_from_file_urls": "false",
         "dbms.security.http_static_content_security_policy_header": policy,

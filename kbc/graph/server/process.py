@@ -1,27 +1,30 @@
 """A private Neo4j Community server, started on first need and left running for Browser."""
 
-import json
+import logging
+import re
 import secrets
 import socket
-import subprocess
 import time
-import warnings
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 from filelock import FileLock
 
-from kbc.errors import KbcError, newer_format
-from kbc.graph.server.config import LOOPBACK, configuration, java, java_environment
+from kbc.errors import KbcError
+from kbc.graph.server import programs
+from kbc.graph.server.config import LOOPBACK, STRICT_RECOVERY, configuration
+from kbc.graph.server.disk import TO_RUN, Disk
+from kbc.graph.server.state import State, load_state
 from kbc.runtime import progress, storage
 
 USER = "neo4j"
-STORE_FORMAT = 1  # also that of a store which records none
 PATIENCE = 180  # seconds to start or to stop
-# Clear of Neo4j's own 7687 and 7474, which a server of the user's may want later.
-FIRST_BOLT, FIRST_HTTP = 17687, 17474
+# Neo4j logs the first at once. It gives the second as advice, but only when it gives up half a minute later.
+_DAMAGE = re.compile(f"Fail to read transaction log|{STRICT_RECOVERY}=false")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -32,145 +35,159 @@ class ServerStatus:
     store: str
 
 
-@dataclass(frozen=True)
-class _State:
-    password: str
-    bolt: int = FIRST_BOLT
-    http: int = FIRST_HTTP
-    pid: int | None = None
-    ready: bool = False
-    format: int = STORE_FORMAT
-
-
 class PrivateServer:
     def __init__(self, home: Path) -> None:
         self.folder = home.resolve() / "neo4j"
-        self._file, self._log = self.folder / "server.json", self.folder / "console.log"
-        self._marker = f"--home-dir={self.folder}"
+        self.disk, self.state_file = Disk(self.folder), self.folder / "server.json"
+        self._console, self._debug_log = self.folder / "console.log", self.folder / "logs" / "debug.log"
+        self._config = self.folder / "conf" / "neo4j.conf"
 
     @property
     def password(self) -> str:
         return self._state().password
 
     def status(self) -> ServerStatus:
-        state = self._state()
-        if not (state.ready and self._process(state)):
+        if not (self._process() and (state := self._state()).ready):
             return ServerStatus(False, None, None, str(self.folder))
         bolt = f"bolt://{LOOPBACK}:{state.bolt}"
         browser = f"http://{LOOPBACK}:{state.http}/browser/"
         return ServerStatus(True, bolt, browser, str(self.folder))
 
     def start(self) -> ServerStatus:
-        if (status := self.status()).running:
+        storage.writable(self.folder, "KBC_HOME", 0o700)
+        if load_state(self.state_file) and (status := self.status()).running:
             return status
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with FileLock(self.folder / "lock"):
-            state = self._state()
-            if not self._process(state):
-                self._launch(state)
-            with progress.stage("Starting Neo4j"):
-                self._wait_until_ready()
+        self.disk.require(TO_RUN)
+        with FileLock(self.folder / "lock"), progress.stage("Starting Neo4j"):
+            if not load_state(self.state_file):
+                self._choose_password()
+            if not self._process():
+                self._launch()
+            self._wait_for_start()
+            if self._has_damaged_log():
+                self._repair()
+            self._check_started()
+            replace(self._state(), ready=True).save(self.state_file)
         return self.status()
 
     def stop(self) -> ServerStatus:
         if self.folder.exists():
-            with FileLock(self.folder / "lock"), suppress(psutil.NoSuchProcess):
-                state = self._state()
-                if process := self._process(state):
-                    self._save(replace(state, ready=False))
-                    process.terminate()
-                    deadline = time.monotonic() + PATIENCE
-                    while process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1:
-                        if time.monotonic() > deadline:
-                            process.kill()  # safe: Neo4j recovers from its log
-                        time.sleep(0.1)
+            try:
+                with FileLock(self.folder / "lock"):
+                    self._shut_down()
+            except OSError:  # no room for the lock or the state, as under a quota
+                self.kill()
         return self.status()
 
-    def _launch(self, state: _State) -> None:
+    def kill(self) -> None:
+        """The safe way to stop after a failed write: in shutting down, Neo4j would add its remains to the log."""
+        if process := self._process():
+            programs.end(process, patience=0)
+
+    def _shut_down(self) -> None:
+        if self.disk.free() < TO_RUN or "Database panic" in _text(self._debug_log):
+            self.kill()
+        elif process := self._process():
+            if state := load_state(self.state_file):
+                replace(state, ready=False).save(self.state_file)
+            programs.end(process, PATIENCE)
+
+    def _choose_password(self) -> None:
+        """Logins are in the `system` database, and the graph is not. Neo4j makes a new one where there is none.
+
+        Its own way to reset a password turns logins off for a while, which opens the graph to other local users.
+        """
+        self._shut_down()
+        data = self.folder / "data"
+        aside = self.folder / time.strftime("logins-%Y%m%d-%H%M%S")
+        for part in ("databases/system", "transactions/system", "dbms"):
+            if (data / part).exists():
+                (aside / part).parent.mkdir(parents=True, exist_ok=True)
+                (data / part).rename(aside / part)
+        State(secrets.token_hex(16)).save(self.state_file)
+        if aside.exists():
+            logger.warning(
+                f"{self.state_file} was missing or damaged, so the private Neo4j has a new password, "
+                "which `kbc browse` shows. The graph is unchanged."
+            )
+
+    def _launch(self, repair: bool = False) -> None:
         from kbc.graph.server.jars import fetch_jars, pinned_jars  # slow imports, and rarely needed
 
-        jars = fetch_jars(pinned_jars(), storage.downloads())
+        jars, state = fetch_jars(pinned_jars(), storage.downloads()), self._state()
+        with suppress(FileNotFoundError):  # so that it tells of this start alone
+            self._debug_log.replace(self._debug_log.with_name("debug.previous.log"))
         # Browser stores its style and favourites by origin, so ports only move when they are taken.
         # Servers of other homes may be choosing ports too, and hold this lock until they listen.
-        with FileLock(storage.downloads() / "ports.lock"), progress.stage("Starting Neo4j"):
+        with FileLock(storage.downloads() / "ports.lock"):
             bolt = _free_port(state.bolt)
             state = replace(state, bolt=bolt, http=_free_port(state.http, bolt), pid=None, ready=False)
-            self._save(state)
-            with storage.replacing(self.folder / "conf" / "neo4j.conf") as file:
-                file.write(configuration(state.bolt, state.http).encode())
+            state.save(self.state_file)
+            with storage.replacing(self._config) as file:
+                file.write(configuration(state.bolt, state.http, repair).encode())
             if not (self.folder / "data" / "databases" / "system").exists():
-                self._set_password(jars, state.password)
-            self._save(replace(state, pid=self._spawn(jars)))
-            self._wait_until_ready()
+                programs.set_first_password(jars, self.folder, state.password)
+            replace(state, pid=programs.spawn(jars, self.folder, self._console)).save(self.state_file)
+            self._wait_for_start()
 
-    def _spawn(self, jars: Path) -> int:
-        command = [*java(jars, "org.neo4j.server.CommunityEntryPoint"), self._marker]
-        command += [f"--config-dir={self.folder / 'conf'}", "--console-mode"]
-        # The child outlives this process on purpose, which Popen warns about.
-        with self._log.open("wb") as log, warnings.catch_warnings(action="ignore", category=ResourceWarning):
-            return subprocess.Popen(
-                command,
-                cwd=self.folder,
-                env=java_environment(),
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
-            ).pid
-
-    def _set_password(self, jars: Path, password: str) -> None:
-        """The arguments go through a file, because other users can read a command line."""
-        arguments = self.folder / "admin-arguments"
-        with storage.replacing(arguments) as file:
-            file.write(f"dbms set-initial-password {password}".encode())
-        command = [*java(jars, "org.neo4j.cli.AdminTool"), f"@{arguments.name}"]
-        environment = java_environment() | {"NEO4J_HOME": str(self.folder)}
-        try:
-            result = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, check=False)
-        finally:
-            arguments.unlink()
-        if result.returncode:
-            detail = result.stderr.decode(errors="replace").replace(password, "***")[-600:]
-            raise KbcError(f"Neo4j could not be set up in {self.folder}. Set KBC_HOME to another folder.\n{detail}")
-
-    def _wait_until_ready(self) -> None:
-        state, deadline = self._state(), time.monotonic() + PATIENCE
-        while b" Started." not in (log := self._log.read_bytes()):
-            if not self._process(state) or time.monotonic() > deadline:
-                lines = log.decode(errors="replace").splitlines()
-                causes = [line for line in lines if line.startswith("Caused by") or "ERROR" in line] or lines
+    def _wait_for_start(self) -> None:
+        """Or for its failure."""
+        deadline = time.monotonic() + PATIENCE
+        while " Started." not in _text(self._console) and self._process() and not self._has_damaged_log():
+            if time.monotonic() > deadline:
                 raise KbcError(
-                    f"The private Neo4j did not start. Run `kbc server stop` and try again; its log is {self._log}.\n"
-                    + "".join(causes[-1:])
+                    f"The private Neo4j is still starting; its log is {self._debug_log}. "
+                    "Run the command again to go on waiting, or `kbc server stop` to give up."
                 )
             time.sleep(0.1)
-        self._save(replace(state, ready=True))
 
-    def _process(self, state: _State) -> psutil.Process | None:
-        """A stale pid may since have been given to another program, so the command line has to match."""
-        with suppress(psutil.Error):
-            if state.pid and self._marker in (process := psutil.Process(state.pid)).cmdline():
-                return process
-        return None
+    def _has_damaged_log(self) -> bool:
+        """And is not repairing it."""
+        return bool(_DAMAGE.search(_text(self._debug_log))) and f"{STRICT_RECOVERY}=false" not in _text(self._config)
 
-    def _state(self) -> _State:
-        try:
-            stored = dict(json.loads(self._file.read_bytes()))
-            if stored.get("format", STORE_FORMAT) > STORE_FORMAT:
-                raise newer_format(f"The store in {self.folder}", stored["format"], STORE_FORMAT)
-            return _State(**stored)
-        except (FileNotFoundError, ValueError, TypeError) as error:
-            if (self.folder / "data" / "databases").exists():
-                raise KbcError(
-                    f"{self._file}, which holds the private server's password, is missing or damaged. "
-                    'Restore it from a backup, or write {"password": "..."} into it.'
-                ) from error
-            return _State(secrets.token_hex(16))
+    def _repair(self) -> None:
+        """Neo4j replays the transaction log up to the damage, and moves the rest into an archive."""
+        self.kill()
+        self.disk.require(self.disk.needed_to_write())  # it would take a lack of room for damage, too
+        earlier = set(self.folder.glob("data/**/corrupted-*.zip"))
+        with progress.stage("Repairing the store"):
+            self._launch(repair=True)
+        for archive in set(self.folder.glob("data/**/corrupted-*.zip")) - earlier:
+            logger.warning(
+                "The private Neo4j's transaction log was damaged, as a full disk can leave it. All that was written "
+                f"before the damage is back, and the rest of the log is kept in {archive}. "
+                "Repeat any command that failed."
+            )
 
-    def _save(self, state: _State) -> None:
-        with storage.replacing(self._file) as file:
-            file.write(json.dumps(asdict(state)).encode())
+    def _check_started(self) -> None:
+        """The server also says that it has started when its database has not."""
+        log = _text(self._debug_log) + _text(self._console)
+        if self._process() and " Started." in log and "Failed to start Database" not in log:
+            return
+        self.kill()
+        self.disk.require(self.disk.needed_to_write())
+        lines = log.splitlines()
+        causes = [line for line in lines if line.startswith("Caused by") or "ERROR" in line] or lines
+        raise KbcError(
+            f"The private Neo4j did not start. Put right the cause below, or restore {self.folder} from a backup. "
+            f"Its logs are {self._console} and {self._debug_log}.\n" + "".join(causes[-1:])
+        )
+
+    def _process(self) -> psutil.Process | None:
+        state = load_state(self.state_file)
+        return programs.find(self.folder, state.pid if state else None)
+
+    def _state(self) -> State:
+        if state := load_state(self.state_file):
+            return state
+        raise KbcError(
+            f"{self.state_file}, which holds the private server's password, is missing or damaged. "
+            "Run `kbc server start`, which sets a new password and keeps the graph."
+        )
+
+
+def _text(log: Path) -> str:
+    return log.read_text("utf-8", "replace") if log.exists() else ""
 
 
 def _free_port(first: int, taken: int | None = None) -> int:
