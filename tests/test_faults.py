@@ -4,8 +4,10 @@ import errno
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
+import zipfile
 
 import pytest
 from graphs import snapshot, stored_facts, taxonomy, write_proposals
@@ -86,7 +88,7 @@ def test_a_command_that_was_stopped_can_be_run_again(base, kbc, tsv, fault, comm
     assert [run.state for run in base.runs()[:2]] == ["done", "interrupted"]
 
 
-def test_a_server_killed_during_an_import_comes_back_whole(kbc, tsv, tmp_path, monkeypatch):
+def test_a_server_killed_during_an_import_comes_back_whole_from_a_damaged_log(kbc, tsv, tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("KBC_HOME", str(tmp_path))
     server, file = PrivateServer(tmp_path), tsv(FACTS[:20])
     try:
@@ -95,12 +97,39 @@ def test_a_server_killed_during_an_import_comes_back_whole(kbc, tsv, tmp_path, m
         message = stricken(str(pid), "import", str(file))
         assert "run the command again" in message
         assert server.password not in message
+        with (server.folder / "data/transactions/neo4j/neostore.transaction.db.0").open("ab") as log:
+            log.write(remains := bytes(range(100, 200)) * 50)
         assert kbc("import", file, "--json")["already_present"] > 0
+        (archive,) = server.folder.rglob("corrupted-*.zip")
+        assert str(archive) in caplog.text
+        with zipfile.ZipFile(archive) as kept:
+            assert kept.read("neostore.transaction.db.0").endswith(remains)
         with KnowledgeBase() as base:
             assert stored_facts(base) == FACTS[:20]
             assert server.password not in str(snapshot(base))
+
+        fill_disk(monkeypatch)
+        assert not kbc("server", "stop", "--json")["running"]
+        assert "too full" in kbc("server", "start", fails=True)
     finally:
         server.stop()
+
+
+def fill_disk(monkeypatch, free=0):
+    usage = shutil.disk_usage(".")._replace(free=free)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+
+
+def test_a_write_that_will_not_fit_is_refused_and_reading_goes_on(base, kbc, tsv, monkeypatch):
+    fill_disk(monkeypatch, base.server.disk.needed_to_write() + (10 << 20))
+    base.import_files(tsv(FACTS[:5]))
+    with pytest.raises(KbcError, match="too full"):
+        base.graph.check_room(elements=100_000)
+    before = snapshot(base)
+    fill_disk(monkeypatch, 20 << 20)
+    disk = re.search(r"The disk at (.*) is too full.* 20 MB are free", kbc("import", tsv(FACTS), fails=True))[1]
+    assert os.path.ismount(disk)
+    assert snapshot(base) == before
 
 
 def test_a_full_disk_leaves_the_graph_and_the_models_as_they_were(base, kbc, tsv, monkeypatch):

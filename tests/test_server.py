@@ -11,8 +11,10 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
+from proxy import proxy
 
 from kbc import KbcError, KnowledgeBase
+from kbc.graph.connection import Connection
 from kbc.graph.server import PrivateServer
 from kbc.graph.server.jars import MIRROR, fetch_jars
 
@@ -23,7 +25,7 @@ def java_processes(server):
     return [p for p in psutil.process_iter(["cmdline"]) if f"--home-dir={server.folder}" in (p.info["cmdline"] or [])]
 
 
-def test_the_life_of_a_private_server(tmp_path, tsv):
+def test_the_life_of_a_private_server(tmp_path, tsv, caplog):
     server = PrivateServer(tmp_path)
     environment = os.environ | {"KBC_HOME": str(tmp_path)}
     try:
@@ -41,24 +43,34 @@ def test_the_life_of_a_private_server(tmp_path, tsv):
         with KnowledgeBase(home=tmp_path) as base:
             base.import_files(tsv([("a", "r", "b")]))
 
+        server.state_file.write_bytes(server.state_file.read_bytes()[:20])
+        with pytest.raises(KbcError, match="kbc server start"):
+            server.status()
         assert not server.stop().running
         assert not java_processes(server)
-        assert server.start().bolt == first["bolt"]
+        restarted = server.start()
+        assert "has a new password" in caplog.text
 
         (process,) = java_processes(server)
         process.kill()
         process.wait()
-        with socket.create_server(("127.0.0.1", urlsplit(first["bolt"]).port)), KnowledgeBase(home=tmp_path) as base:
+        with socket.create_server(("127.0.0.1", urlsplit(restarted.bolt).port)), KnowledgeBase(home=tmp_path) as base:
             assert base.status().facts == 1
-            assert base.graph.address != first["bolt"]
+            assert base.graph.address != restarted.bolt
     finally:
         server.stop()
+
+
+class BusyAtFirst(SimpleHTTPRequestHandler):
+    def do_GET(self):
+        busy, self.server.busy = getattr(self.server, "busy", True), False
+        self.send_error(503) if busy else super().do_GET()
 
 
 @pytest.fixture
 def mirror(tmp_path, monkeypatch):
     (folder := tmp_path / "mirror").mkdir()
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(BusyAtFirst, directory=folder)) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         monkeypatch.setenv(MIRROR, f"http://127.0.0.1:{server.server_port}/")
         yield folder
@@ -118,6 +130,18 @@ def test_each_way_of_failing_to_connect_has_its_own_message(named):
             assert message in result.stderr
             assert "Traceback" not in result.stderr
             assert "not-the-password" not in result.stderr
+
+
+@pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
+def test_an_old_server_and_a_failed_tls_handshake_are_named(base, scheme):
+    def as_neo4j_4_4(data):
+        """The server is offered only the protocol of that release."""
+        return data[:4] + bytes([0, 0, 4, 4]).ljust(16, b"\0") if data.startswith(b"\x60\x60\xb0\x17") else data
+
+    with proxy(base.graph.address, rewrite=as_neo4j_4_4) as port:
+        for suffix, message in [("", r"is Neo4j [\d.]+, which is too old"), ("+s", "TLS handshake")]:
+            with pytest.raises(KbcError, match=message):
+                Connection.to(f"{scheme}{suffix}://127.0.0.1:{port}", "neo4j", base.server.password, None)
 
 
 def test_status_and_help_load_no_torch(base):

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,10 +12,12 @@ import neo4j
 from neo4j import exceptions
 
 from kbc.errors import KbcError
+from kbc.graph.failures import DRIVER_ERRORS, explained, http_given
 from kbc.graph.server import USER, PrivateServer
 
 Row = list[Any]
 T = TypeVar("T")
+ELEMENT_BYTES = 500  # of disk for a new node or edge, in the transaction log and the store together
 
 
 # Every failure that the driver logs is retried, or reaches the user as an error.
@@ -27,9 +30,22 @@ class Run(Protocol):
     def __call__(self, query: str, /, **parameters: object) -> list[Row]: ...
 
 
+class Fence(Protocol):
+    """Decides whether a writer may still commit."""
+
+    writer: str  # marks its transactions on the server
+
+    def confirm(self) -> None:
+        """Raises a KbcError if it may not."""
+
+
 class Connection:
-    def __init__(self, driver: neo4j.Driver, database: str | None, address: str) -> None:
-        self.driver, self.database, self.address = driver, database, address
+    def __init__(
+        self, driver: neo4j.Driver, database: str | None, address: str, private: PrivateServer | None = None
+    ) -> None:
+        self.driver, self.database, self.address, self._private = driver, database, address, private
+        self._fence: Fence | None = None
+        self._fenced = threading.Lock()
 
     @classmethod
     def of_driver(cls, driver: neo4j.Driver, database: str | None) -> "Connection":
@@ -41,7 +57,14 @@ class Connection:
     @classmethod
     def to_private_server(cls, home: Path, database: str | None) -> "Connection":
         server = PrivateServer(home)
-        return cls.to(str(server.start().bolt), USER, server.password, database or "neo4j")
+        address = str(server.start().bolt)
+        try:
+            return cls.to(address, USER, server.password, database or "neo4j", server)
+        except KbcError:
+            if server.status().running:
+                raise
+        # Its database had failed, so it has just been stopped.
+        return cls.to(str(server.start().bolt), USER, server.password, database or "neo4j", server)
 
     @classmethod
     def from_environment(cls, database: str | None) -> "Connection":
@@ -49,22 +72,25 @@ class Connection:
         return cls.to(os.environ["NEO4J_URI"], user_name(), get("NEO4J_PASSWORD"), database or get("NEO4J_DATABASE"))
 
     @classmethod
-    def to(cls, uri: str, user: str, password: str | None, database: str | None) -> "Connection":
+    def to(
+        cls, uri: str, user: str, password: str | None, database: str | None, private: PrivateServer | None = None
+    ) -> "Connection":
         if "@" in uri:
             raise KbcError("NEO4J_URI must not hold a user or password. Use NEO4J_USERNAME and NEO4J_PASSWORD.")
         if uri.lower().startswith("http"):
-            raise _http_given(uri)
+            raise http_given(uri)
         try:
             driver = neo4j.GraphDatabase.driver(
                 uri,
                 auth=(user, password) if password else None,
                 connection_timeout=10,
+                liveness_check_timeout=1,  # a proxy may have closed an idle connection
                 max_transaction_retry_time=10,
                 telemetry_disabled=True,
             )
         except (exceptions.ConfigurationError, ValueError) as error:
             raise KbcError(f"NEO4J_URI={uri} is not a Neo4j address. Write it as bolt://HOST:7687.") from error
-        connection = cls(driver, database or None, uri)
+        connection = cls(driver, database or None, uri, private)
         try:
             # Managed transactions would go on retrying an unreachable server.
             with connection.session() as session:
@@ -85,8 +111,23 @@ class Connection:
                 notifications_min_severity="OFF",
             ) as session:
                 yield session
-        except (exceptions.Neo4jError, exceptions.DriverError) as error:
-            raise self._explained(error) from error
+        except DRIVER_ERRORS as error:
+            raise explained(error, self.address, self.database, self._private) from error
+
+    @contextmanager
+    def fenced_by(self, fence: Fence) -> Iterator[None]:
+        """For the writes of every thread. One fence at a time, or a writer could commit under its successor's."""
+        with self._fenced:
+            self._fence = fence
+            try:
+                yield
+            finally:
+                self._fence = None
+
+    def check_room(self, elements: int = 0) -> None:
+        """Refuses to go on unless so many more nodes and edges fit. Only the private server's disk can be seen."""
+        if self._private:
+            self._private.disk.require(self._private.disk.needed_to_write() + elements * ELEMENT_BYTES)
 
     def reading(self, work: Callable[[Run], T]) -> T:
         """One transaction. The driver calls `work` again if that failed and was rolled back."""
@@ -94,8 +135,15 @@ class Connection:
             return session.execute_read(lambda transaction: work(_runner(transaction)))
 
     def writing(self, work: Callable[[Run], T]) -> T:
-        with self.session() as session:
-            return session.execute_write(lambda transaction: work(_runner(transaction)))
+        with self._write_session() as (session, metadata, confirm):
+
+            @neo4j.unit_of_work(metadata)
+            def confirmed(transaction: neo4j.ManagedTransaction) -> T:
+                result = work(_runner(transaction))
+                confirm()
+                return result
+
+            return session.execute_write(confirmed)
 
     def read(self, query: str, **parameters: object) -> list[Row]:
         return self.reading(lambda run: run(query, **parameters))
@@ -105,29 +153,22 @@ class Connection:
 
     def write_in_batches(self, query: str, **parameters: object) -> None:
         """For a statement that commits as it goes, which no transaction may enclose."""
-        with self.session() as session:
-            session.run(query, parameters).consume()
+        with self._write_session() as (session, metadata, confirm):
+            confirm()
+            session.run(neo4j.Query(query, metadata), parameters).consume()
 
-    def _explained(self, error: Exception) -> KbcError:
-        code = getattr(error, "code", None) or ""
-        causes = _causes(error)
-        if isinstance(error, exceptions.AuthError) or code.endswith("AuthenticationRateLimit"):
-            return KbcError(f"Neo4j at {self.address} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.")
-        if code.endswith("DatabaseNotFound"):
-            return KbcError(
-                f"Neo4j at {self.address} has no database {self.database!r}. "
-                "Correct or unset NEO4J_DATABASE, or the `database` argument."
-            )
-        if code.endswith("Statement.AccessMode"):
-            return KbcError("`kbc query` only reads. To change the graph, run the statement in Neo4j Browser.")
-        if "looks like HTTP" in causes:
-            return _http_given(self.address)
-        if isinstance(error, exceptions.ServiceUnavailable | exceptions.SessionExpired):
-            return KbcError(
-                f"Cannot reach Neo4j at {self.address}. Check that it is running and that NEO4J_URI is right "
-                "(without NEO4J_URI, kbc starts its own server), then run the command again."
-            )
-        return KbcError(f"Neo4j at {self.address} answered: {getattr(error, 'message', None) or error}")
+    @contextmanager
+    def _write_session(self) -> Iterator[tuple[neo4j.Session, dict[str, str], Callable[[], None]]]:
+        """With the metadata for its transactions, and what to call before a commit."""
+        self.check_room()
+        fence = self._fence
+        with self.session() as session:
+            try:
+                yield (session, {"kbc_writer": fence.writer}, fence.confirm) if fence else (session, {}, lambda: None)
+            except exceptions.Neo4jError as error:
+                if fence and "terminated" in str(error):
+                    fence.confirm()  # which may know why
+                raise
 
 
 def user_name() -> str:
@@ -139,16 +180,3 @@ def _runner(transaction: neo4j.ManagedTransaction) -> Run:
         return transaction.run(query, parameters).values()
 
     return run
-
-
-def _causes(error: BaseException | None) -> str:
-    if error is None:
-        return ""
-    nested = [error.__cause__, *getattr(error, "exceptions", ())]
-    return " ".join([str(error), *map(_causes, nested)])
-
-
-def _http_given(uri: str) -> KbcError:
-    return KbcError(
-        f"{uri} is Neo4j's HTTP address, which is for Browser. Set NEO4J_URI to its Bolt port, as in bolt://HOST:7687."
-    )
