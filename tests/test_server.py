@@ -43,6 +43,8 @@ def test_the_life_of_a_private_server(tmp_path, tsv, caplog):
         with KnowledgeBase(home=tmp_path) as base:
             base.import_files(tsv([("a", "r", "b")]))
 
+        server.state_file.write_text(json.dumps({"password": server.password, "ready": True}))
+        assert server.status().bolt is None  # the default port may be another server's
         server.state_file.write_bytes(server.state_file.read_bytes()[:20])
         with pytest.raises(KbcError, match="kbc server start"):
             server.status()

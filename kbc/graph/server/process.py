@@ -47,7 +47,7 @@ class PrivateServer:
         return self._state().password
 
     def status(self) -> ServerStatus:
-        if not (self._process() and (state := self._state()).ready):
+        if not (self._is_recorded() and (state := self._state()).ready):
             return ServerStatus(False, None, None, str(self.folder))
         bolt = f"bolt://{LOOPBACK}:{state.bolt}"
         browser = f"http://{LOOPBACK}:{state.http}/browser/"
@@ -61,7 +61,8 @@ class PrivateServer:
         with FileLock(self.folder / "lock"), progress.stage("Starting Neo4j"):
             if not load_state(self.state_file):
                 self._choose_password()
-            if not self._process():
+            if not self._is_recorded():
+                self._shut_down()
                 self._launch()
             self._wait_for_start()
             if self._has_damaged_log():
@@ -172,6 +173,11 @@ class PrivateServer:
             f"The private Neo4j did not start. Put right the cause below, or restore {self.folder} from a backup. "
             f"Its logs are {self._console} and {self._debug_log}.\n" + "".join(causes[-1:])
         )
+
+    def _is_recorded(self) -> bool:
+        """Whether server.json describes a running server. If it was rewritten, its ports may be another's."""
+        process = self._process()
+        return process is not None and process.pid == self._state().pid
 
     def _process(self) -> psutil.Process | None:
         state = load_state(self.state_file)
