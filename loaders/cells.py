@@ -1,11 +1,13 @@
 """Cleaning the text of one cell, and protecting it from being cleaned."""
 
+import hashlib
 import re
 import unicodedata
 from functools import lru_cache
 
 from kbc.loaders.lists import items_of
 
+LONGEST_KEY = 1000  # characters; an index entry holds about 8 kB
 _INVISIBLE = "\ufeff\u200b"
 _FORMULA = re.compile(r"[=+\-@](?![\d.]*$)")
 _LINK_TAG = re.compile(r"<a(?:\s[^<>]{0,2000})?>|</a>", re.IGNORECASE)
@@ -33,6 +35,13 @@ def without_links(cell: str) -> str:
 def clean_relation(cell: str) -> str:
     """Infoboxes pad their labels to one width, and end them in a colon."""
     return _PADDING.sub("", without_links(cell)).rstrip(":： \u3000") or cell
+
+
+def key_for(text: str) -> str:
+    """A text too long to be indexed is kept as the name, under a shorter key."""
+    if len(text) <= LONGEST_KEY:
+        return text
+    return f"{text[:60]}…{hashlib.sha256(text.encode()).hexdigest()[:32]}"
 
 
 def is_changed_by_import(text: str, is_relation: bool = False) -> bool:

@@ -13,10 +13,9 @@ import numpy as np
 from kbc.data.facts import Facts
 from kbc.data.hierarchy import ROW_COLUMNS, Hierarchy
 from kbc.errors import KbcError
-from kbc.loaders.cells import protected
+from kbc.loaders.cells import is_changed_by_import, key_for, protected
 from kbc.loaders.exported import EXPORTED, detail_columns
 from kbc.loaders.headers import DETAIL_COLUMNS, ENDS
-from kbc.loaders.triples import key_for
 from kbc.records import Proposal
 from kbc.runtime import storage
 
@@ -78,7 +77,12 @@ def _cell(value: object, column: str) -> object:
 
 
 def _write_json_lines(file: IO[bytes], _: str, columns: Sequence[str], rows: Rows) -> None:
-    file.writelines((json.dumps({c: row.get(c) for c in columns}, ensure_ascii=False) + "\n").encode() for row in rows)
+    """A bare triple that `import` would clean or split in anyone else's file is marked."""
+    for row in rows:
+        record = {column: row.get(column) for column in columns}
+        if tuple(columns) == ENDS and any(is_changed_by_import(str(row[end]), end == "relation") for end in ENDS):
+            record["exact"] = True
+        file.write((json.dumps(record, ensure_ascii=False) + "\n").encode())
 
 
 def _write_workbook(file: IO[bytes], _: str, columns: Sequence[str], rows: Rows) -> None:

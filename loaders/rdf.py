@@ -1,26 +1,21 @@
-"""Facts as N-Triples and Turtle."""
+"""Facts as RDF."""
 
 import hashlib
-import logging
 import re
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
 from urllib.parse import quote, unquote
 
-import rdflib
-from rdflib import RDFS, SKOS, BNode, Graph, Literal, URIRef
-from rdflib.plugins.parsers.notation3 import BadSyntax
+from rdflib import RDFS, SKOS, BNode, Literal, URIRef
 from rdflib.term import Node
 
-from kbc.errors import KbcError
-from kbc.loaders.headers import NAMES_HEADER
+from kbc.loaders.headers import DETAILS, name_titles
+from kbc.loaders.rdf_syntaxes import Statement, parse
 from kbc.loaders.source import Part, Source
 
 FORMATS = {".ttl": "turtle", ".nt": "nt"}
 _OWN = re.compile(r"urn:kbc:(?:entity|relation):(.+)")
-
-logging.getLogger("rdflib").addHandler(logging.NullHandler())  # it warns of every odd IRI and literal
+_LABELS = (RDFS.label, SKOS.prefLabel)
 
 
 def iri(kind: str, key: str) -> URIRef:
@@ -31,57 +26,55 @@ def detail_iri(detail: str) -> URIRef:
     return RDFS.label if detail == "name" else iri("term", detail)
 
 
-class _InOrder(Graph):
-    def __init__(self) -> None:
-        super().__init__()
-        self.statements: list[tuple[Node, Node, Node]] = []
-
-    def add(self, triple: Any) -> "_InOrder":
-        self.statements.append(triple)
-        return self
-
-
 def read_rdf(source: Source) -> list[Part]:
     """An IRI is its entity's key, and its label or last segment the name. A literal is its text."""
-    graph, normalising, rdflib.NORMALIZE_LITERALS = _InOrder(), rdflib.NORMALIZE_LITERALS, False
-    try:
-        # N-Triples is a subset of Turtle, whose parser also gives line numbers.
-        graph.parse(data=source.text, format="turtle", publicID="urn:kbc:entity:/")
-    except BadSyntax as error:
-        raise KbcError(f"{source.path}, line {error.lines + 1}: not Turtle or N-Triples. Repair it.") from error
-    except Exception as error:  # rdflib's parser fails in many ways on cut or deeply nested input
-        raise KbcError(f"{source.path} is truncated, or is not Turtle or N-Triples. Check that it is whole.") from error
-    finally:
-        rdflib.NORMALIZE_LITERALS = normalising
-    part = Part(str(source.path), "RDF", "statement")
+    syntax, statements = parse(source)
+    part = Part(str(source.path), syntax, "statement")
     blanks = dict[Node, str]()
     digest = hashlib.sha256(source.data)
-    relations = _relation_names({predicate for _, predicate, _ in graph.statements})
+    relations = _relation_names({predicate for _, predicate, _ in statements})
+    naming = _naming_statements(statements, relations)
+    details = {detail_iri(detail): detail for detail in DETAILS if detail != "name"}
 
     def key(node: Node) -> str:
         if isinstance(node, BNode):  # the same on every import of this file
             return blanks.setdefault(node, f"_:{digest.hexdigest()[:8]}-{len(blanks)}")
         return unquote(own[1]) if isinstance(node, URIRef) and (own := _OWN.fullmatch(node)) else str(node)
 
-    for number, (subject, predicate, value) in enumerate(graph.statements, 1):
+    for number, (subject, predicate, value) in enumerate(statements, 1):
         head = key(subject)
-        is_label = predicate in (RDFS.label, SKOS.prefLabel)
-        if not str(value).strip() and predicate != RDFS.label:
-            part.skipped.append(number)
-            continue
-        if (
-            isinstance(value, Literal)
-            and head not in part.names
-            and (is_label or relations[predicate] in NAMES_HEADER[1])
-        ):
+        if number in naming:
             part.names[head] = str(value)
-            if is_label:
+            if predicate in _LABELS:
                 continue
-        part.exact.append((number, head, relations[predicate], key(value)))
-    for node in {node for s, _, o in graph.statements for node in (s, o) if isinstance(node, URIRef)}:
+        if detail := details.get(predicate):  # type: ignore[call-overload]
+            part.details[detail].setdefault(head, str(value))
+        elif str(value).strip():
+            part.exact.append((number, head, relations[predicate], key(value)))
+        else:
+            part.skipped.append(number)
+    for node in {node for s, _, o in statements for node in (s, o) if isinstance(node, URIRef)}:
         if not _OWN.fullmatch(node):
             part.names.setdefault(str(node), _last_segment(node))
     return [part]
+
+
+def _naming_statements(statements: list[Statement], relations: dict[Node, str]) -> set[int]:
+    """Their numbers. A label wins over a name, that over a title; and then the language that names the most."""
+    titles = name_titles(tuple({_last_segment(name) for name in relations.values()}))
+    ranks = {x: titles.index(own) for x, name in relations.items() if (own := _last_segment(name)) in titles}
+    ranks |= dict.fromkeys(_LABELS, -1)
+    found = [
+        (number, subject, ranks[predicate], (value.language or "").partition("-")[0].lower())
+        for number, (subject, predicate, value) in enumerate(statements, 1)
+        if predicate in ranks and isinstance(value, Literal) and (value.strip() or _OWN.fullmatch(str(subject)))
+    ]
+    named = Counter(language for _, language in dict.fromkeys((row[1], row[3]) for row in found) if language)
+    order = {language: i for i, (language, _) in enumerate(named.most_common())}
+    best = dict[Node, int]()
+    for number, subject, *_ in sorted(found, key=lambda row: (row[2], order.get(row[3], 0.5))):
+        best.setdefault(subject, number)
+    return set(best.values())
 
 
 def _relation_names(predicates: Iterable[Node]) -> dict[Node, str]:

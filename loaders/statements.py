@@ -29,10 +29,6 @@ class Statements:
         return self
 
     @property
-    def lines(self) -> list[int]:
-        return self._cells[LINE::4].tolist()
-
-    @property
     def rows(self) -> Array:
         """A copy, with texts as their numbers."""
         return np.array(self._cells).reshape(-1, 4)

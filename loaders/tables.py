@@ -3,15 +3,22 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 from kbc.errors import KbcError
 from kbc.loaders.cells import clean
 from kbc.loaders.source import Source
+from kbc.runtime import wording
 
-SEPARATORS = {"\t": "tab", "|||": "|||", ",": "comma", ";": "semicolon"}
+SEPARATORS = ("\t", "|||", ",", ";")
+_NAMES = {"\t": "tab", ",": "comma", ";": "semicolon", " ": "space"}
+_OTHER = re.compile(r"-+>|([-:=*_])\1+|([#|$@^~&%，；\x01\x1f])\2*")
+_TUPLE = re.compile(r"\s*(?:\([^,()]*,.*\)|\[[^,\[\]]*,.*\]),?\s*")  # as Python prints one
+_RULE = re.compile(r"[-|:\s]+")  # under the header of a Markdown table
 SNIFFED_ROWS = 200
 LONGEST_CELL = 1_000_000
 
@@ -28,22 +35,18 @@ class Table:
 
 
 def delimited(source: Source, columns: int = 3) -> Table:
-    """The content decides the separator: the one that splits most rows into enough columns."""
     text = source.text
     if "\0" in text:
         raise KbcError(f"{source.path} is binary, not text. Save it as a TSV or CSV file.")
     csv.field_size_limit(LONGEST_CELL)
-
-    def fit(separator: str) -> tuple[int, int, int]:
-        lines = list(islice(io.StringIO(text[:LONGEST_CELL], newline=""), SNIFFED_ROWS))
-        quoted = separator in ",;"
-        rows = csv.reader(lines, delimiter=separator) if quoted else [line.split(separator) for line in lines]
-        widths = [len(cleaned(cells)) for cells in rows]
-        return sum(width >= columns for width in widths), widths.count(columns), widths.count(2)
-
-    exported = re.match(r"head([,\t])relation\1tail\b", text)
-    separator = exported[1] if exported else max(SEPARATORS, key=fit)
-    quoted = separator != "\t" or _quotes_are_syntax(text)
+    opening = list(islice(io.StringIO(text[:LONGEST_CELL], newline=""), SNIFFED_ROWS))
+    separator = _given_separator(source, opening) if source.separator else _separator(opening, columns)
+    quote = '"'
+    if separator == "," and all(_TUPLE.fullmatch(line) for line in opening if line.strip(" []\r\n")):
+        quote = "'" if "".join(opening).count("'") > "".join(opening).count('"') else quote
+        text = re.sub(r"(?m)^[ \t]*[(\[]|[)\]],?[ \t]*(?=\r|$)", "", text)
+    quoted = separator in ",;" or (len(separator) == 1 and _quotes_are_syntax(text, separator))
+    ending = opening[0][len(opening[0].rstrip("\r\n")) :] if opening and not source.separator else ""
 
     def rows() -> Iterator[Row]:
         lines = io.StringIO(text, newline="")
@@ -51,8 +54,9 @@ def delimited(source: Source, columns: int = 3) -> Table:
             yield from ((n, cells) for n, line in enumerate(lines, 1) if (cells := cleaned(line.split(separator))))
             return
         reader = csv.reader(
-            lines,
+            (line if not _RULE.fullmatch(line) else "" for line in lines) if separator == "|" else lines,
             delimiter=separator,
+            quotechar=quote,
             quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
             skipinitialspace=True,
             strict=True,
@@ -60,6 +64,12 @@ def delimited(source: Source, columns: int = 3) -> Table:
         line = 1
         try:
             for cells in reader:
+                if reader.line_num > line and ending and _swallows_rows(cells, separator, ending):
+                    raise KbcError(
+                        f"{source.path}, line {line}: a quote opens there and closes on line {reader.line_num}, so the "
+                        "rows between would become one cell. Delete the two quotes. If it is one cell, give "
+                        f"--separator {wording.quoted(separator)}."
+                    )
                 if cells := cleaned(cells):
                     yield line, cells
                 line = reader.line_num + 1
@@ -69,7 +79,54 @@ def delimited(source: Source, columns: int = 3) -> Table:
                 f'as "", and keep cells under {LONGEST_CELL:,} characters.'
             ) from error
 
-    return Table(str(source.path), f"{SEPARATORS[separator]}-separated", rows)
+    return Table(str(source.path), f"{_NAMES.get(separator, separator)}-separated", rows)
+
+
+def _given_separator(source: Source, lines: list[str]) -> str:
+    by_name = {name: separator for separator, name in _NAMES.items()} | {"\\t": "\t"}
+    separator = by_name.get(given := source.separator or "", given)
+    if separator in '"\r\n' or not any(separator in line for line in lines):
+        raise KbcError(f"{given!r} divides no columns in {source.path}. Correct --separator, or leave it out.")
+    return separator
+
+
+def _separator(lines: list[str], columns: int) -> str:
+    """The usual one that splits most rows into enough columns; or another that splits nearly all rows alike."""
+    if exported := re.match(r"head([,\t])relation\1tail\b", lines[0] if lines else ""):
+        return exported[1]
+    opening = "".join(lines)
+
+    @cache
+    def widths(separator: str) -> list[int]:
+        if separator not in opening:
+            return []
+        rows = csv.reader(lines, delimiter=separator) if separator in ",;" else [x.split(separator) for x in lines]
+        return [width for cells in rows if (width := len(cleaned(cells)))]
+
+    def fit(separator: str) -> tuple[float, int, int]:
+        own = widths(separator)
+        return sum(width >= columns for width in own) / (len(own) or 1), own.count(columns), own.count(2)
+
+    def is_even(separator: str, least: int) -> bool:
+        own = widths(separator)
+        return any(n >= 0.9 * len(own) - (len(own) > 4) for width, n in Counter(own).items() if width >= least)
+
+    usual = max(SEPARATORS, key=fit)
+    if is_even(usual, 2 if usual == "\t" else columns) or fit(usual)[0] > 0.5:
+        return usual
+    others = [*dict.fromkeys(found[0] for found in _OTHER.finditer("".join(lines[:10])[:10_000])), " "]
+    # Spaces also divide the words of a sentence, and of a name beside a comma.
+    fitting = (x for x in others if is_even(x, columns) and (x not in " ，；" or not is_even(usual, 2)))
+    return next(fitting, usual)
+
+
+def _swallows_rows(cells: list[str], separator: str, ending: str) -> bool:
+    """Whether the lines of one quoted record would each be a whole row without the quotes."""
+    lines = [line.split(separator) for line in separator.join(cells).split(ending) if line]
+    whole = [line for line in lines if len(line) == len(lines[0])]
+    if len(lines) < 2 or len(lines[0]) < len(cells) or len(whole) < 0.9 * len(lines):
+        return False
+    return len(cells) > 1 and (len(lines) > 2 or any(x == y != "" for x, y in zip(*whole, strict=True)))
 
 
 def cleaned(cells: Iterable[str], cleaner: Callable[[str], str] = clean) -> list[str]:
@@ -79,12 +136,12 @@ def cleaned(cells: Iterable[str], cleaner: Callable[[str], str] = clean) -> list
     return row
 
 
-def _quotes_are_syntax(text: str) -> bool:
+def _quotes_are_syntax(text: str, separator: str) -> bool:
     """Spreadsheets quote tab-separated cells properly. In other files a quote is text and swallows no rows."""
     if '"' not in text:
         return False
     try:
-        rows = csv.reader(io.StringIO(text, newline=""), delimiter="\t", strict=True)
-        return not any("\t" in cell and ("\n" in cell or "\r" in cell) for cells in rows for cell in cells)
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, strict=True)
+        return not any(separator in cell and ("\n" in cell or "\r" in cell) for cells in rows for cell in cells)
     except csv.Error:
         return False

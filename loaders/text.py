@@ -3,23 +3,30 @@
 import gzip
 import io
 import math
+import re
 import sys
+import zipfile
 import zlib
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from kbc.errors import KbcError
-from kbc.runtime.wording import some
+from kbc.runtime.wording import quoted, some
 
 # What Excel and editors save Chinese and Western text in. More would only add wrong guesses.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "gb18030", "big5", "cp1252"]
 MOST_MESS = 0.2  # charset-normalizer's own default
 MOST_BYTES = 2 << 30  # of a file, and of what it unpacks to
+_NO_CONTENT = re.compile(r"/$|^__MACOSX/|(?:^|/)\.DS_Store$")
 
 
 def read_bytes(path: Path) -> bytes:
-    """Unpacked, if gzipped. The path - is standard input."""
+    return read_unpacked(path)[1]
+
+
+def read_unpacked(path: Path) -> tuple[str, bytes]:
+    """The name and content of a file, or of the one inside it if it is gzipped or zipped. - is standard input."""
     if Path(path).is_dir():
         files = some(sorted(entry.name for entry in Path(path).iterdir() if entry.is_file())) or "none"
         raise KbcError(f"{path} is a folder. Name the files in it that you mean; it has {files}.")
@@ -40,7 +47,26 @@ def read_bytes(path: Path) -> bytes:
     except OSError as error:
         raise KbcError(f"Cannot read {path}: {error.strerror}. Name a file that you may read.") from error
     check_size(path, len(data))
-    return data
+    return _unzipped(path, data) or (Path(path).name.lower().removesuffix(".gz"), data)
+
+
+def _unzipped(path: Path, data: bytes) -> tuple[str, bytes] | None:
+    """A workbook is a zip file too, and stays packed. Its reader also reports one that is cut short."""
+    if not (data.startswith(b"PK\x03\x04") and zipfile.is_zipfile(io.BytesIO(data))):
+        return None
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        check_size(path, sum(entry.file_size for entry in archive.filelist))
+        names = [name for name in archive.namelist() if not _NO_CONTENT.search(name)]
+        if {"[Content_Types].xml", "mimetype"} & set(names):
+            return None
+        if len(names) != 1:
+            raise KbcError(
+                f"{path} is a zip of {some(names) or 'nothing'}. Unpack it, and name the files that you mean."
+            )
+        return names[0], archive.read(names[0])
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise KbcError(f"{path} is a damaged zip file, or has a password. Unpack it, or copy it again.") from error
 
 
 def check_size(path: Path, size: int) -> None:
@@ -59,6 +85,16 @@ def decode(data: bytes, path: Path, encoding: str | None = None) -> str:
             "Save it as UTF-8 text, or name its encoding with --encoding."
         )
     return str(match)
+
+
+def plain_xml(text: str, path: Path) -> str:
+    """Without its declaration, whose encoding no longer holds. An entity could read a file or fill the memory."""
+    if "<!ENTITY" in text:
+        raise KbcError(
+            f"{path} is XML that declares entities, which kbc does not expand. If you trust it, expand them with "
+            f"`xmllint --noent --dropdtd {quoted(path)} > plain.xml`. Protégé can also save it as Turtle."
+        )
+    return re.sub(r"\A\s*<\?xml[^>]*\?>", "", text)
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:

@@ -1,7 +1,7 @@
 """Files of any format to facts, with an account of what was cleaned, split and skipped."""
 
-import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,20 +11,23 @@ import numpy as np
 
 from kbc.data.facts import Array, Facts, Numbering, no_triples, split_by_relation
 from kbc.errors import KbcError
-from kbc.loaders.cells import clean_relation, without_links
+from kbc.loaders import plausibility
+from kbc.loaders.cells import clean_relation, key_for, without_links
 from kbc.loaders.formats import read_parts
-from kbc.loaders.headers import DETAILS
-from kbc.loaders.lists import lists_among
+from kbc.loaders.headers import DETAILS, NUMBER
+from kbc.loaders.inputs import Inputs, without_relation
+from kbc.loaders.lists import LIST_MARK, divided, likely_marks, lists_among
 from kbc.loaders.names import read_names
+from kbc.loaders.property_graph import means_a_node
 from kbc.loaders.source import Part, Source
 from kbc.loaders.statements import HEAD, LINE, RELATION, TAIL, Statements
 from kbc.loaders.tables import LONGEST_CELL
 from kbc.records import Triple
-from kbc.runtime.wording import counted, some
+from kbc.runtime.wording import counted, quoted, some
 
-LONGEST_KEY = 1000  # characters; an index entry holds about 8 kB
 LONGEST_RELATION = 1000
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
+SAMPLED = 3000  # rows in which lists are looked for that are not split
 _ENDS = [HEAD, TAIL]
 _LONG_VALUE = f"a value may have {LONGEST_CELL:,} characters. Shorten it"
 _LONG_RELATION = f"a relation may have {LONGEST_RELATION:,} characters. Check the columns' order"
@@ -48,6 +51,9 @@ class Reading:
     _entities: Numbering = field(default_factory=Numbering)
     _relations: Numbering = field(default_factory=Numbering)
     _rows: list[Array] = field(default_factory=lambda: [no_triples()])
+    _id_titles: dict[int, str] = field(default_factory=dict)  # for each entity whose id is a number
+    _of_nodes: list[tuple[str, Array, list[int]]] = field(default_factory=list)  # a place, its rows, its edge types
+    _inputs: Inputs = field(default_factory=Inputs)
 
     @cached_property
     def details(self) -> dict[str, dict[str, str]]:
@@ -55,16 +61,34 @@ class Reading:
         return {detail: {} for detail in DETAILS} | {"name": self.names}
 
     def add_file(self, path: Path) -> Facts:
-        return self.add_parts(path, read_parts(Source(path, self.encoding, self.columns), self.format))
+        """The path may be RELATION=FILE, for edges that name no relation."""
+        relation, path = without_relation(path)
+        source = Source(
+            path,
+            self.encoding,
+            self.columns,
+            separator=self.separator,
+            sheets=self.sheets,
+            relation=relation,
+            header=self._inputs.header,
+        )
+        parts = read_parts(source, self.format)
+        for part in parts:
+            plausibility.check(part)
+        self._inputs.add(source, parts)
+        return self.add_parts(path, parts)
 
     def add_parts(self, path: Path, parts: list[Part]) -> Facts:
         """Returns the file's facts in its order, with repeats."""
-        if not any(part.as_typed or part.exact or part.names for part in parts):
+        if not any(part.as_typed or part.exact or part.names or part.nodes or part.header for part in parts):
             raise KbcError(f"{path} has no rows with all of head, relation, tail. Check that it is the right file.")
         return self._facts(np.concatenate([self.add(part) for part in parts]))
 
     def add_names(self, path: Path) -> None:
-        self.add(read_names(Source(path, self.encoding)))
+        part = read_names(source := Source(path, self.encoding))
+        self._inputs.add(source, [])
+        self._inputs.names.append(part)
+        self.add(part)
 
     def add(self, part: Part) -> Array:
         self.notes.append(f"{part.place}: {part.how}")
@@ -73,12 +97,23 @@ class Reading:
                 raise KbcError(f"{part.place}, in a {detail}: {_BROKEN_TEXT}.")
             for key, value in values.items():
                 self.details[detail].setdefault(key_for(key), value)
-        typed = self._split(part, self._cleaned(part))
-        rows = np.concatenate(
-            [self._numbered(part, part.as_typed, typed), self._numbered(part, part.exact, part.exact.rows)]
-        )
+        typed, exact = self._cleaned(part), part.exact.rows
+        if part.subject:
+            self._note(part, f"joined to an earlier row with the same {part.subject}", _repeated_subjects(typed))
+        if self.split_lists:
+            typed = self._split(part, part.as_typed, typed, LIST_MARK)
+        if self.split_at:
+            typed = self._split(part, part.as_typed, typed, self.split_at, is_asked=True)
+            exact = self._split(part, part.exact, exact, self.split_at, is_asked=True)
+        elif self.split_lists:
+            self._suggest_marks(part, typed)
+        rows = np.concatenate([self._numbered(part, part.as_typed, typed), self._numbered(part, part.exact, exact)])
         self._rows.append(rows[np.argsort(rows[:, LINE], kind="stable"), HEAD:])
         self.skipped += len(part.skipped)
+        if part.nodes:
+            self._keep_numbers_apart(part)
+        for what, lines in part.remarks.items():
+            self._note(part, what, np.array(lines))
         self._note(part, "skipped", np.array(part.skipped), " with a cell missing or too many")
         return self._rows[-1]
 
@@ -87,7 +122,11 @@ class Reading:
         return facts.decode(facts.triples)
 
     def facts(self) -> Facts:
-        """All that was added, in its order, with repeats."""
+        """All that was added, in its order, with repeats. Checks what only all the inputs together can show."""
+        self.notes += [note for note in self._inputs.check(self._entities, self.encoding) if note not in self.notes]
+        if self.split_at and not self._inputs.has_split:
+            note = f"--split-at {quoted(self.split_at)} found no list to split"
+            self.notes += [note] * (note not in self.notes)
         return self._facts(np.concatenate(self._rows))
 
     def _facts(self, rows: Array) -> Facts:
@@ -102,25 +141,42 @@ class Reading:
         self._note(part, "removed link tags, or a relation's colon or padding, in", rows[(rows != old).any(1), LINE])
         return rows
 
-    def _split(self, part: Part, rows: Array) -> Array:
-        typed, texts = part.as_typed, list(part.as_typed.numbers)
-        marked = typed.mapped(rows[:, TAIL], lambda text: "、" in text and self.split_lists) > 0
+    def _split(self, part: Part, statements: Statements, rows: Array, marks: str, is_asked: bool = False) -> Array:
+        texts, has_mark = list(statements.numbers), re.compile(f"[{re.escape(marks)}]").search
+        marked = statements.mapped(rows[:, TAIL], lambda text: bool(has_mark(text))) > 0
         if not marked.any():
             return rows
-        groups = split_by_relation(rows[np.isin(rows[:, RELATION], rows[marked, RELATION]), HEAD:])
-        lists = {own[0, 1]: lists_among({texts[value] for value in own[:, 2].tolist()}) for own in groups}
+        lists = {}
+        for own in split_by_relation(rows[np.isin(rows[:, RELATION], rows[marked, RELATION]), HEAD:]):
+            values = {texts[value] for value in own[:, 2].tolist()}
+            if is_asked:  # an id is never a list
+                lists[own[0, 1]] = {x: divided(x, marks) for x in values if x not in part.names and x not in part.ends}
+            else:
+                lists[own[0, 1]] = lists_among(values)
         items = [lists[relation].get(texts[tail]) or [texts[tail]] for relation, tail in rows[marked, RELATION:]]
         counts = np.ones(len(rows), np.int64)
         counts[marked] = list(map(len, items))
-        for chosen, what in (
-            (counts > 1, "split lists of {} at 、 (--no-split keeps them whole) in"),
-            (marked & (counts == 1), "kept values of {} whole, as not lists, in"),
+        self._inputs.has_split |= is_asked and bool((counts > 1).any())
+        where = quoted(marks) if is_asked else f"{marks} (--no-split keeps them whole)"
+        for chosen, start, end in (
+            (counts > 1, "split lists of", f"at {where} in"),
+            (marked & (counts == 1), "kept values of", "whole, as not lists, in"),
         ):
             relations = [texts[relation] for relation in dict.fromkeys(rows[chosen, RELATION].tolist())]
-            self._note(part, what.format(some(relations)), rows[chosen, LINE])
+            self._note(part, f"{start} {some(relations)} {end}", rows[chosen, LINE])
         rows = np.repeat(rows, counts, axis=0)
-        rows[np.repeat(marked, counts), TAIL] = [typed.numbers[item] for own in items for item in own]
+        rows[np.repeat(marked, counts), TAIL] = [statements.numbers[item] for own in items for item in own]
         return rows
+
+    def _suggest_marks(self, part: Part, rows: Array) -> None:
+        texts, values = list(part.as_typed.numbers), defaultdict(set)
+        # A stride could miss a column of a wide table; the golden ratio's multiples fall evenly on all.
+        chosen = rows if len(rows) <= SAMPLED else rows[(np.arange(SAMPLED) * 0.6180339887 % 1 * len(rows)).astype(int)]
+        for relation, tail in chosen[:, RELATION:].tolist():
+            values[texts[relation]].add(texts[tail])
+        if marks := {relation: own for relation in values if (own := likely_marks(values[relation]))}:
+            option = f"--split-at {quoted(''.join(sorted(set(''.join(marks.values())))))}"
+            self.notes.append(f"{part.place}: values of {some(list(marks))} look like lists; {option} splits them")
 
     def _numbered(self, part: Part, statements: Statements, rows: Array) -> Array:
         """With the numbers that all inputs share, in place of the statements' own."""
@@ -142,14 +198,30 @@ class Reading:
             self.names.setdefault(key, text)
         return self._entities[key]
 
+    def _keep_numbers_apart(self, part: Part) -> None:
+        """An age of 42 is not the node whose id is 42, in this file or another, so it gets the key age=42."""
+        self._id_titles |= {self._entities[key]: part.subject or "" for key in part.nodes if NUMBER.fullmatch(key)}
+        self._of_nodes.append((part.place, self._rows[-1], [self._relations[name] for name in part.edge_types]))
+        keys, relations = list(self._entities), list(self._relations)
+        for place, rows, edge_types in self._of_nodes:
+            parted = {}
+            for i in np.flatnonzero(np.isin(rows[:, 2], list(self._id_titles)) & ~np.isin(rows[:, 1], edge_types)):
+                relation, number = relations[rows[i, 1]], rows[i, 2]
+                if not means_a_node(relation, self._id_titles[number]):
+                    parted[relation] = key = f"{relation}={keys[number]}"
+                    rows[i, 2], self.names[key] = self._entities[key], keys[number]
+            if parted:
+                self.notes.append(
+                    f"{place}: took the numbers of {some(list(parted))} as values, not as ids of entities"
+                )
+
     def _note(self, part: Part, what: str, lines: Array, why: str = "") -> None:
         if len(lines := np.unique(lines)):
             count = counted(len(lines), "row")
             self.notes.append(f"{part.place}: {what} {count}{why}: {part.unit} {some(lines[:11].tolist())}")
 
 
-def key_for(text: str) -> str:
-    """A text too long to be indexed is kept as the name, under a shorter key."""
-    if len(text) <= LONGEST_KEY:
-        return text
-    return f"{text[:60]}…{hashlib.sha256(text.encode()).hexdigest()[:32]}"
+def _repeated_subjects(rows: Array) -> Array:
+    """The lines whose head an earlier line has too."""
+    firsts = rows[np.diff(rows[:, LINE], prepend=-1) != 0]
+    return np.delete(firsts[:, LINE], np.unique(firsts[:, HEAD], return_index=True)[1])

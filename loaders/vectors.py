@@ -33,11 +33,14 @@ def read_vectors(
                 entries = _binary_entries(file, dimension)
             else:
                 entries = _text_entries(chain([b"" if has_header else first], file), dimension)
-            count = 0
+            count = broken = 0
             for count, (raw_word, parse) in enumerate(entries, 1):  # noqa: B007
-                word = spelling(raw_word.decode("utf-8"))
+                word = spelling(raw_word.decode("utf-8", "replace"))
+                broken += "\ufffd" in word  # word2vec cuts a long word at a byte, even inside a character
                 if word in wanted and word not in found:
                     found[word] = parse()
+            if broken > max(1, count // 100):
+                raise ValueError(f"{broken:,} of its words are not UTF-8")
             if promised is not None and count < promised:
                 raise ValueError(f"its header promises {promised:,} vectors, but it ends after {count:,}")
             if not all(np.isfinite(vector).all() for vector in found.values()):

@@ -3,15 +3,13 @@
 import contextlib
 import datetime
 import gzip
-import io
 import json
 import zipfile
 from itertools import pairwise
 
-import pyarrow
-import pyarrow.parquet
+import networkx
 import pytest
-import xlsxwriter
+from files import json_lines, lines, parquet, read, workbook, zipped
 from graphs import stored_facts, write_proposals
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -22,7 +20,6 @@ from kbc import KbcError
 from kbc.data.values import is_informative
 from kbc.loaders import text
 from kbc.loaders.lists import lists_among
-from kbc.loaders.triples import Reading
 
 FACTS = {("虎", "科", "猫科"), ("虎", "食物", "鹿"), ("虎", "食物", "野猪"), ("狼", "科", "犬科"), ("狼", "腿数", "4")}
 ROWS = sorted(FACTS)
@@ -31,28 +28,8 @@ OBJECTS = {"虎": {"科": "猫科", "食物": ["鹿", "野猪"]}, "狼": {"科":
 TURTLE = """@prefix : <urn:kbc:entity:> . @prefix r: <http://example.org/r#> .
 :虎 r:科 :猫科; r:食物 "鹿"@zh, :野猪 .
 :狼 r:科 :犬科; r:腿数 4 ."""
-
-
-def lines(rows, separator=","):
-    return "".join(separator.join(str(cell or "") for cell in row) + "\n" for row in rows)
-
-
-def workbook(*sheets, merged=None):
-    with xlsxwriter.Workbook(file := io.BytesIO(), {"default_date_format": "yyyy-mm-dd"}) as book:
-        for rows in sheets:
-            sheet = book.add_worksheet()
-            for i, row in enumerate(rows):
-                sheet.write_row(i, 0, row)
-            if merged:
-                sheet.merge_range(*merged)
-    return file.getvalue()
-
-
-def parquet(records):
-    pyarrow.parquet.write_table(pyarrow.Table.from_pylist(records), file := io.BytesIO())
-    return file.getvalue()
-
-
+RDF_GRAPH = Graph().parse(data=TURTLE)
+NODES = sorted({end for head, _, tail in ROWS for end in (head, tail)})
 FILES = {
     "wide.csv": lines(WIDE),
     "indexed.csv": lines([[str(i - 1) if i else "", *row] for i, row in enumerate(WIDE)]),
@@ -72,14 +49,71 @@ FILES = {
     "triples.nt.gz": gzip.compress(Graph().parse(data=TURTLE).serialize(format="nt", encoding="utf-8")),
     "nodes.csv": ":ID,科,食物:string[],腿数:int,x:IGNORE\n虎,猫科,鹿;野猪,,1\n狼,犬科,,4,2\n",
     "titled nodes.csv": "Animals\n\n:ID,科,食物:string[],腿数:int\n虎,猫科,鹿;野猪,\n狼,犬科,,4\n",
+    "hashes.txt": lines(ROWS, "###"),
+    "spaces.txt": lines(ROWS, " "),
+    "markdown.md": "| head | relation | tail |\n|---|---|---|\n" + "".join(f"| {' | '.join(row)} |\n" for row in ROWS),
+    "tuples.txt": "".join(f"{row!r},\n" for row in ROWS),
+    "one.zip": zipped({"data/": "", "data/a.ttl": TURTLE, "__MACOSX/._a.ttl": "x"}),
+    "gephi.csv": "Source,Target,Type,Label,Weight\n" + lines((h, t, "Directed", r, 1) for h, r, t in ROWS),
+    "pairs.csv": "动物1,动物2,关系\n" + lines((h, t, r) for h, r, t in ROWS),
+    "one word.csv": "Animal,relation,Other\n" + lines(ROWS),
+    "two rows.csv": lines([["名称", "分类", "习性", None], [None, *WIDE[0][1:]], *WIDE[1:]]),
+    "two languages.csv": lines([WIDE[0], ["name", "family", "food", "legs"], *WIDE[1:]]),
+    "total.csv": lines([*WIDE, ["合计", None, None, 4]]),
+    "infoboxes.csv": "title,keys,values\n虎,科：##食物：,猫科##鹿、野猪等\n狼,科##腿数,犬科##4\n",
+    "infoboxes.json": json.dumps(
+        [{"name": h, "keys": [r, ""], "values": [t, ""]} for h, r, t in ROWS[:1]]
+        + [{"name": h, "keys": [r, r], "values": [t, t]} for h, r, t in ROWS]
+    ),
+    "labelled.json": json.dumps([{"name": h, "infobox": [{"key": r, "value": t}]} for h, r, t in ROWS]),
+    "unclean.jsonl": json_lines(
+        [{"s": "虎", "p": "食物：", "o": "鹿、野猪"}, *({"s": h, "p": r, "o": t} for h, r, t in ROWS)]
+    ),
+    "unsorted.jsonl": json_lines({"head": h, "relation": f"{r}：", "tail": t} for h, r, t in ROWS[::-1]),
+    "duie.json": json_lines(
+        {"text": "…", "spo_list": [{"subject": h, "predicate": r, "object": {"@value": t}}]} for h, r, t in ROWS
+    ),
+    "listed.json": json.dumps([{"id": 1, "triples": []}, {"id": 2, "triples": ROWS}]),
+    "d3.json": json.dumps(
+        {"nodes": [{"id": x} for x in NODES], "links": [{"source": h, "target": t, "type": r} for h, r, t in ROWS]}
+    ),
+    "echarts.json": json.dumps(
+        {
+            "series": [
+                {
+                    "data": [{"name": x, "x": 1, "itemStyle": {"color": "red"}} for x in NODES],
+                    "links": [{"source": NODES.index(h), "target": NODES.index(t), "value": r} for h, r, t in ROWS],
+                }
+            ]
+        }
+    ),
+    "cytoscape.json": json.dumps(
+        {
+            "elements": {
+                "nodes": [{"data": {"id": x}} for x in NODES],
+                "edges": [{"data": {"source": h, "target": t, "label": r}} for h, r, t in ROWS],
+            }
+        }
+    ),
+    "apoc.json": json_lines(
+        [
+            *({"type": "node", "id": x} for x in NODES),
+            *(
+                {"type": "relationship", "id": "0", "label": r, "start": {"id": h}, "end": {"id": t}}
+                for h, r, t in ROWS
+            ),
+        ]
+    ),
+    "apoc.csv": "_id,_labels,腿数,食物,_start,_end,_type\n"
+    + '狼,,4\n虎,,,"[""鹿"",""野猪""]"\n,,,,虎,猫科,科\n,,,,狼,犬科,科\n',
+    "graph.xml": "\n".join(
+        networkx.generate_graphml(networkx.MultiDiGraph([(h, t, {"label": r}) for h, r, t in ROWS]))
+    ).replace('"directed"', '"undirected"'),
+    "ontology.owl": RDF_GRAPH.serialize(format="xml"),
+    "linked.json": RDF_GRAPH.serialize(format="json-ld", auto_compact=True),
+    "quads.txt": RDF_GRAPH.serialize(format="nt").replace(" .\n", " <urn:g> .\n"),
     "edges.csv": ":START_ID,since,:END_ID,:TYPE\n" + lines((h, 1, t, r) for h, r, t in ROWS),
 }
-
-
-def read(tmp_path, name, content, **options):
-    (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    reading = Reading(**{"split_lists": True} | options)
-    return set(reading.triples(tmp_path / name)), reading
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -151,6 +185,10 @@ def test_neo4j_admin_files_keep_id_spaces_apart(kbc, base, tmp_path):
         ("西藏（聂拉木、错那）、云南", ["西藏（聂拉木、错那）", "云南"]),
         ("西藏（聂拉木、错那）", None),
         ("花、果期7至9月", None),
+        ("云南、贵州等地", ["云南", "贵州"]),
+        ("自由、平等", ["自由", "平等"]),
+        ("云南、贵州。", ["云南", "贵州"]),
+        ("这是一种带有花香、果香的发酵茶。", None),
         ("一、二年生草本", None),
         ("耐旱、耐寒，宜于北方栽培。", None),
     ],
@@ -178,17 +216,11 @@ def test_the_summary_names_what_was_done_and_where(kbc, base):
     assert kbc("import", "-", "--no-split", "--dry-run", "--json", input=content)["sample"][0][2] == "丙、丁"
 
 
-def packed(size):
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("xl/workbook.xml", " " * size)
-    return file.getvalue()
-
-
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a.gz", gzip.compress(b"a,b,c\n" * 50_000), "holds more than"),
-        ("a.xlsx", packed(300_000), "holds more than"),
+        ("a.xlsx", zipped({"xl/workbook.xml": " " * 300_000}), "holds more than"),
         ("a.csv", "a,b,c\n" * 50_000, "holds more than"),
         ("a.xlsx", FILES["wide.xlsx"][:-40], "not a readable workbook"),
         ("a.parquet", FILES["wide.parquet"][:-40], "truncated"),
@@ -198,6 +230,17 @@ def packed(size):
         ("a.jsonl", '{"head": "a", "relation": "b", "tail": "\\ud800"}', "half of a character"),
         ("a.json", '{"a": 1}', "--columns"),
         ("a.ttl", TURTLE + "\n:a :b", "Turtle"),
+        ("a.zip", zipped({"a.csv": "", "b.csv": ""}), "zip of a.csv, b.csv"),
+        ("a.txt", "// films\nCREATE (:Film {title: 'Up', year: 2009, cast: 3});", "Cypher script.*kbc adopt"),
+        ("a.csv", 'n,r,m\n"{""name"":""a""}",{},"{""name"":""b""}"\n', "Browser.*kbc adopt"),
+        ("a.json", '[{"n": {"identity": 0, "labels": ["A"], "properties": {}}}]', "Browser.*kbc adopt"),
+        ("a.xml", '<?xml version="1.0"?><gexf/>', "is XML"),
+        ("a.owl", '<!DOCTYPE r [<!ENTITY a "b">]><rdf:RDF>&a;</rdf:RDF>', "declares entities"),
+        ("a.graphml", '<!DOCTYPE r [<!ENTITY a "b">]><graphml>&a;</graphml>', "declares entities"),
+        ("a.jsonld", '{"@context": {"a": {"@id": "urn:a", "@context": ["c.json"]}}, "a": 1}', "fetches nothing"),
+        ("a.jsonld", '{"@context": {"@import": "c.json"}, "a": 1}', "fetches nothing"),
+        ("a.csv", ":ID,:ACTION\n1,CREATE\n2,DELETE\n", "line 3.*kbc remove"),
+        ("a.csv", ":ID,name\n", "header with no rows"),
         ("a.csv", ":START_ID,:END_ID\n1,2\n", ":TYPE"),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 30 else "",
@@ -243,5 +286,19 @@ def test_exports_keep_formulas_as_text_and_proposals_unasserted(kbc, base, tsv, 
 
 
 def test_placeholders_and_prose_say_nothing():
-    values = ["无", "空", "N/A", "——", "（暂无）", "长" * 300, "无患子目", "Na", "0"]
+    values = [
+        "无",
+        "空",
+        "N/A",
+        "——",
+        "（暂无）",
+        "暂无相关资料",
+        "尚不明确",
+        "No data",
+        "#REF!",
+        "长" * 300,
+        "无患子目",
+        "Na",
+        "0",
+    ]
     assert [value for value in values if is_informative(value)] == ["无患子目", "Na", "0"]

@@ -15,6 +15,7 @@ _IDEOGRAPHS = "\u3007\u3040-\u30fa\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020
 _OTHER_WORD = rf"[^\W\d_{_IDEOGRAPHS}]+|\d+"
 _CHARACTER = re.compile(rf"[{_IDEOGRAPHS}]|{_OTHER_WORD}")
 _RUN = re.compile(rf"([{_IDEOGRAPHS}]+)|({_OTHER_WORD})")
+_FREQUENCY_AND_TAG = re.compile(r"(?: \d+)?(?: [a-z]{1,4})?$")  # which jieba allows after a word
 
 Tokeniser = Callable[[str], list[str]]
 
@@ -41,10 +42,25 @@ def _segmenter(dictionary: str) -> Tokeniser:
     # Tokenizer.initialize would unmarshal a cache from the shared temporary folder, and is no faster.
     segmenter.FREQ, segmenter.total = segmenter.gen_pfdict(segmenter.get_dict_file())
     segmenter.initialized = True
-    segmenter.load_userdict(dictionary.splitlines())
+    entries = fold(dictionary).splitlines()
+    segmenter.load_userdict(entries)
+    # jieba is only given runs of Chinese, so the words that have other characters too are found first.
+    listed = {_FREQUENCY_AND_TAG.sub("", entry.strip()) for entry in entries}
+    mixed = sorted((word for word in listed if word and not _RUN.fullmatch(word)), key=lambda word: (-len(word), word))
+    whole = re.compile(f"({'|'.join(map(_bounded, mixed)) or '(?!)'})")
+
+    def cut(text: str) -> list[str]:
+        return [
+            word for chinese, other in _RUN.findall(text) for word in (segmenter.cut(chinese) if chinese else [other])
+        ]
 
     def words(text: str) -> list[str]:
-        runs = _RUN.findall(fold(text))
-        return [word for chinese, other in runs for word in (segmenter.cut(chinese) if chinese else [other])]
+        return [word for i, piece in enumerate(whole.split(fold(text))) for word in ([piece] if i % 2 else cut(piece))]
 
     return words
+
+
+def _bounded(word: str) -> str:
+    """A pattern by which b-12 is not found in b-123."""
+    before, after = (end.isascii() and end.isalnum() for end in (word[0], word[-1]))
+    return "(?<![a-z0-9])" * before + re.escape(word) + "(?![a-z0-9])" * after
