@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.sparse import block_diag
 
-from kbc.data.aliases import Spellings
+from kbc.data.aliases import Aliases
 from kbc.data.facts import Array, Facts
 from kbc.data.index import Index
 from kbc.data.traits import label_traits
@@ -19,7 +19,7 @@ MOST_VALUES = 5000
 
 def corpus_of_facts(facts: Facts) -> Corpus:
     """The patterns are each relation, then its two sides, then the values; the slots all heads, then all tails."""
-    triples = np.unique(Spellings(Index(facts)).respelled(facts.triples), axis=0)
+    triples = np.unique(Aliases(Index(facts)).canonicalised(facts.triples), axis=0)
     heads, relations, tails = triples.T
     values, value_of = distinct(triples[:, 1:])
     chosen = _classifying(values, np.bincount(value_of), facts)
