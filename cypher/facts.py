@@ -25,8 +25,30 @@ RETURN type(f), CASE kind WHEN 'accepted' THEN f.accepted ELSE kind END, collect
 
 READ_WITH_RUNS = f"""
 {_FROM_HEADS} AND {is_fact("f")}
-RETURN type(f), f.kbc_run, collect(i), collect(id(t))
+RETURN type(f), f.kbc_run, f.kbc_kind = 'accepted' AND f.accepted = 'bulk', collect(i), collect(id(t))
 """
+
+# $slots has a list of relations for each of $ids.
+IN_SLOTS = f"""
+UNWIND range(0, size($ids) - 1) AS i
+MATCH (h)-[f]->(t) WHERE id(h) = $ids[i] AND type(f) IN $slots[i] AND {is_fact("f")}
+RETURN id(f), id(h), type(f), id(t)
+"""
+
+
+def subjects_with_one_value(relation: str) -> str:
+    """Their share, in a sample."""
+    edge = f"(h)-[f:{identifier(relation)}]->() WHERE {is_fact('f')}"
+    return f"""
+    MATCH {edge} WITH DISTINCT h LIMIT 10000
+    RETURN avg(CASE WHEN COUNT {{ MATCH {edge} }} = 1 THEN 1.0 ELSE 0.0 END)
+    """
+
+
+def labels_of_tails(relation: str) -> str:
+    return f"""
+    MATCH ()-[f:{identifier(relation)}]->(t) WHERE {is_fact("f")} UNWIND labels(t) AS label RETURN DISTINCT label
+    """
 
 
 def create(relation: str | None) -> str:

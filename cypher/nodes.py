@@ -12,7 +12,7 @@ from kbc.records import Label
 ENTITY = Label("Entity", "key", "name")
 
 # Conditions for `find`. The second uses an index, where the user has one.
-ALL, WITH_KEYS, WITH_IDS = "true", "n.{key} IN $values", "id(n) IN $ids"
+ALL, WITH_KEYS, WITH_IDS, WITH_NAMES = "true", "n.{key} IN $values", "id(n) IN $ids", "n.{name} IN $names"
 
 ADOPTIONS = "MATCH (r:KbcRun {command: 'adopt', state: 'done'}) RETURN r.settings ORDER BY r.started"
 
@@ -21,22 +21,15 @@ LABELS = "CALL db.labels() YIELD label WHERE label <> 'KbcRun' RETURN label ORDE
 ENTITY_IDS = "MATCH (e:Entity) WHERE e.key IN $keys RETURN collect(e.key), collect(id(e))"
 
 CREATE = """
-UNWIND range(0, size($keys) - 1) AS i
-CREATE (e:Entity {key: $keys[i], name: $names[i], kbc_run: $run})
-"""
-
-# An entity that an earlier import knew only by its id.
-NAME = """
-UNWIND range(0, size($keys) - 1) AS i
-MATCH (e:Entity {key: $keys[i]}) WHERE e.name = e.key AND e.kbc_run IS NOT NULL AND e.kbc_run <> $run
-SET e.name = $names[i], e.kbc_named_by = $run
+UNWIND range(0, size($keys) - 1) AS i WITH $keys[i] AS key, $names[i] AS name
+CREATE (:Entity {key: key, name: name, kbc_run: $run, kbc_name: CASE WHEN name <> key THEN name END})
 """
 
 
 def find(label: Label, earlier: Sequence[Label], condition: str) -> str:
     """For each set of labels: ids, keys and names. False stands for a missing key, or a name that adds nothing."""
     key, name = identifier(label.key), identifier(label.name)
-    tests = [condition.replace("{key}", key), *(f"NOT n:{identifier(other.label)}" for other in earlier)]
+    tests = [condition.format(key=key, name=name), *(f"NOT n:{identifier(other.label)}" for other in earlier)]
     # STARTS WITH '' holds for strings only: an Entity without a text key is not one of kbc's.
     tests.append("n.key STARTS WITH ''" if label is ENTITY else "n.kbc_kind IS NULL")
     return f"""

@@ -1,6 +1,7 @@
 """Writing proposals, reading them back, and deciding them. Heads and tails are node ids."""
 
 from kbc.cypher.facts import is_fact
+from kbc.cypher.ownership import unedited_edge
 from kbc.cypher.quoting import identifier
 
 _PROPOSAL = "(h)-[p:PROPOSED {kbc_kind: 'proposal'}]->(t)"
@@ -11,37 +12,74 @@ WITH row, h, t
 """
 # While a run replaces proposals, or after it was killed doing so, a triple may be proposed twice.
 _TAKE_PROPOSAL = """
-MATCH (h)-[p:PROPOSED {kbc_kind: 'proposal', relation: row.relation}]->(t)
-WITH h, t, row, collect(p) AS copies, last(collect(properties(p))) AS old
+WITH row, h, t, [(h)-[p:PROPOSED {kbc_kind: 'proposal'}]->(t) WHERE p.relation = row.relation | p] AS copies
+WHERE size(copies) > 0
+WITH row, h, t, copies,
+    properties(reduce(best = copies[0], p IN copies | CASE WHEN size(keys(p)) > size(keys(best)) THEN p ELSE best END))
+    AS old
 FOREACH (p IN copies | DELETE p)
 """
+# It is a fact by now, or its slot takes one value and has one.
+_SETTLED = f"""EXISTS {{
+    MATCH (h)-[f]->(value) WHERE type(f) = p.relation AND {is_fact("f")} AND (value = t OR p.single_valued = true)
+}}"""
+# Takes p out of the queue. With someone's note on it, the edge stays.
+_WITHDRAW = f"""
+WITH p, {unedited_edge("p")} AS unedited
+FOREACH (_ IN CASE WHEN unedited THEN [] ELSE [1] END | SET p.kbc_kind = 'withdrawn')
+WITH p WHERE unedited DELETE p
+"""
 
+# An edge with someone's note on it is used again, and keeps the note.
 CREATE = f"""{_ROW}
 WHERE NOT EXISTS {{ MATCH (h)-[:REJECTED {{kbc_kind: 'rejection', relation: row.relation}}]->(t) }}
-CREATE (h)-[:PROPOSED {{
-    relation: row.relation, confidence: row.confidence, threshold: row.threshold, reason: row.reason,
-    model: $model, single_valued: row.single_valued, kbc_kind: 'proposal', kbc_run: $run
-}}]->(t)
+WITH h, t, {{
+    relation: row.relation, confidence: row.confidence, threshold: row.threshold, reason: row.reason, model: $model,
+    single_valued: row.single_valued, kbc_runners_up: row.runners_up, kbc_kind: 'proposal', kbc_run: $run
+}} AS new, [
+    (h)-[p:PROPOSED]->(t)
+    WHERE p.relation = row.relation AND p.kbc_kind IN ['proposal', 'withdrawn'] AND NOT {unedited_edge("p")} | p
+][..1] AS edited
+FOREACH (p IN edited | SET p += new)
+WITH h, t, new WHERE size(edited) = 0
+CREATE (h)-[p:PROPOSED]->(t) SET p = new
 """
 
-DELETE_OLDER = f"""
-MATCH {_PROPOSAL} WHERE p.kbc_run <> $run AND ($relations IS NULL OR p.relation IN $relations)
-CALL {{ WITH p DELETE p }} IN TRANSACTIONS OF 20000 ROWS
+# These two are for `batches.drain`. They take the proposals of one run or, with $others, those of every other run.
+_CHOSEN = "(coalesce(p.kbc_run, '') <> $run) = $others AND ($relations IS NULL OR p.relation IN $relations)"
+FIND = f"MATCH {_PROPOSAL} WHERE {_CHOSEN} WITH p LIMIT $page RETURN collect(id(p)), collect(2)"
+WITHDRAW = f"MATCH {_PROPOSAL} WHERE id(p) IN $ids AND {_CHOSEN} {_WITHDRAW}"
+
+# Follows `WITH h, p, t`, for a proposal that undo has brought back.
+WITHDRAW_STALE = f"""
+WHERE NOT EXISTS {{ MATCH (:KbcRun {{id: p.kbc_run}}) }} OR EXISTS {{
+    MATCH (h)-[other:PROPOSED|REJECTED]->(t)
+    WHERE other <> p AND other.relation = p.relation AND other.kbc_kind IN ['proposal', 'rejection']
+}} {_WITHDRAW}
 """
 
-_AS_RECORDS = """
-WITH h, t, p.relation AS relation, last(collect(p)) AS p
-RETURN id(h), relation, id(t), p.confidence, p.threshold, p.reason, p.single_valued
+CHECK_RESTORED = f"MATCH {_PROPOSAL} WHERE id(p) IN $ids WITH h, p, t {WITHDRAW_STALE}"
+
+HEADS_OF_SETTLED = f"MATCH {_PROPOSAL} WHERE {_SETTLED} RETURN id(h), count(p)"
+
+SETTLED = f"MATCH {_PROPOSAL} WHERE id(h) IN $heads AND {_SETTLED} RETURN id(p), {unedited_edge('p')}"
+
+# kbc's own writes take settled proposals out of the graph. Facts that others wrote only hide them.
+_UNDECIDED = f"p.relation IS NOT NULL AND NOT {_SETTLED}"
+_CONFIDENCE = "coalesce(toFloatOrNull(p.confidence), 0.0)"
+_AS_RECORDS = f"""
+RETURN id(h), p.relation, id(t), {_CONFIDENCE}, toFloatOrNull(p.threshold), coalesce(toStringOrNull(p.reason), ''),
+    coalesce(p.single_valued = true, false), p.kbc_runners_up
 """
 
 READ = f"""
 MATCH {_PROPOSAL} WHERE ($relations IS NULL OR p.relation IN $relations) AND NOT p.relation IN $excluded
-AND p.confidence >= $least {_AS_RECORDS}
+AND {_CONFIDENCE} >= $least AND {_UNDECIDED} {_AS_RECORDS}
 """
 
-READ_FOR_HEADS = f"MATCH {_PROPOSAL} WHERE id(h) IN $heads {_AS_RECORDS}"
+READ_FOR_HEADS = f"MATCH {_PROPOSAL} WHERE id(h) IN $heads AND {_UNDECIDED} {_AS_RECORDS}"
 
-COUNT_BY_RELATION = f"MATCH {_PROPOSAL} RETURN p.relation, count(p)"
+COUNT_BY_RELATION = f"MATCH {_PROPOSAL} WHERE {_UNDECIDED} RETURN p.relation, count(p)"
 
 REJECTED = """
 MATCH (h)-[r:REJECTED {kbc_kind: 'rejection'}]->(t) RETURN r.relation, 'rejected', collect(id(h)), collect(id(t))
@@ -50,7 +88,7 @@ MATCH (h)-[r:REJECTED {kbc_kind: 'rejection'}]->(t) RETURN r.relation, 'rejected
 REJECT = f"""{_ROW}{_TAKE_PROPOSAL}
 CREATE (h)-[r:REJECTED]->(t)
 SET r = old, r.kbc_kind = 'rejection', r.kbc_run = $run, r.kbc_proposed_by = old.kbc_run
-RETURN row.position
+RETURN row.position, row.head
 """
 
 
@@ -64,5 +102,5 @@ def accept(relation: str) -> str:
     CREATE (h)-[f:{identifier(relation)}]->(t)
     SET f = old, f.kbc_kind = 'accepted', f.accepted = $how, f.kbc_run = $run, f.kbc_proposed_by = old.kbc_run
     REMOVE f.relation
-    RETURN row.position
+    RETURN row.position, row.head
     """

@@ -3,9 +3,9 @@
 Numeric modules are imported inside the methods that need them, so the others start without torch.
 """
 
+import dataclasses
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from importlib.resources import as_file, files
 from pathlib import Path
@@ -18,7 +18,20 @@ from kbc.cache.model_store import ModelStore
 from kbc.data.hierarchy import Hierarchy
 from kbc.errors import KbcError
 from kbc.evaluation.report import Evaluation
-from kbc.graph import adoption, browser, importing, lock, ontology, proposals, reading, runs, status
+from kbc.graph import (
+    adoption,
+    browser,
+    deciding,
+    importing,
+    lock,
+    ontology,
+    proposals,
+    reading,
+    removing,
+    runs,
+    status,
+    undo,
+)
 from kbc.graph.connection import Connection
 from kbc.graph.server import PrivateServer
 from kbc.records import Triple
@@ -105,16 +118,18 @@ class KnowledgeBase:
         split_at: str | None = None,
         sheets: Sequence[str] = (),
         dry_run: bool = False,
+        replace: bool = False,
     ) -> records.Imported:
-        """Every file is read before anything is written."""
+        """Every file is read before anything is written. With `replace`, the slots that they fill lose other values."""
         from kbc.loaders.triples import Reading
 
         source = Reading(encoding, format, columns, split_lists, separator=separator, split_at=split_at, sheets=sheets)
         if names:
             source.add_names(Path(names))
+        given = dict(source.names)
         for path in progress.track("Reading files", paths):
             source.add_file(Path(path))
-        return self._import(source, [Path(path).name for path in paths], dry_run)
+        return self._import(source, given, [Path(path).name for path in paths], replace, dry_run)
 
     def import_triples(
         self,
@@ -122,14 +137,23 @@ class KnowledgeBase:
         names: Mapping[str, str] | None = None,
         columns: Sequence[str] = (),
         dry_run: bool = False,
+        replace: bool = False,
     ) -> records.Imported:
         """From an iterable of (head, relation, tail), or a pandas DataFrame of triples or with a column a relation."""
         from kbc.loaders.objects import read_objects
         from kbc.loaders.triples import Reading
 
         source = Reading(split_lists=True, names={str(key): str(name) for key, name in (names or {}).items()})
+        given = dict(source.names)
         source.add(read_objects(data, columns))
-        return self._import(source, [], dry_run)
+        return self._import(source, given, [], replace, dry_run)
+
+    def remove(self, triples: "Decidable | PathLike", dry_run: bool = False) -> records.Removed:
+        """Take out stored facts, or those that a file lists. Their ends are keys, or names that fit one fact."""
+        from kbc.loaders.listings import read_removals
+
+        listed = read_removals(Path(triples)) if isinstance(triples, str | os.PathLike) else _triples(triples)
+        return removing.remove_facts(self.graph, listed, dry_run)
 
     def adopt(self, keys: Mapping[str, str], names: Mapping[str, str] | None = None) -> records.Adopted:
         """Work on the nodes of these labels, in place. Each label maps to its key property, and to its name's."""
@@ -174,10 +198,10 @@ class KnowledgeBase:
 
     def accept(self, triples: Decidable, one_by_one: bool = False) -> records.Decided:
         """Only what a person has checked `one_by_one` becomes evidence for later proposals."""
-        return proposals.decide(self.graph, _triples(triples), "review" if one_by_one else "bulk")
+        return deciding.decide(self.graph, _triples(triples), deciding.REVIEW if one_by_one else deciding.BULK)
 
     def reject(self, triples: Decidable) -> records.Decided:
-        return proposals.decide(self.graph, _triples(triples), "reject")
+        return deciding.decide(self.graph, _triples(triples), deciding.REJECT)
 
     def induce(
         self,
@@ -200,7 +224,8 @@ class KnowledgeBase:
         if dry_run:
             return result
         settings = {"files": [Path(path).name for path in text], "split_compounds": split_compounds, "seed": seed}
-        return replace(result, run=ontology.replace_ontology(self.graph, result.hierarchy, bool(text), settings))
+        run = ontology.replace_ontology(self.graph, result.hierarchy, bool(text), settings)
+        return dataclasses.replace(result, run=run)
 
     def concepts(self) -> Hierarchy:
         return ontology.read_hierarchy(self.graph)
@@ -258,7 +283,7 @@ class KnowledgeBase:
 
     def undo(self, run: str | None = None, dry_run: bool = False) -> records.Undo:
         """Take back a run, by default the latest."""
-        return runs.plan_undo(self.graph, run) if dry_run else runs.undo(self.graph, run)
+        return undo.plan_undo(self.graph, run) if dry_run else undo.undo(self.graph, run)
 
     def query(self, cypher: str) -> list[dict[str, Any]]:
         return reading.run_read_only(self.graph, cypher)
@@ -287,17 +312,18 @@ class KnowledgeBase:
         queries = storage.check_new(Path(favourites), overwrite) if favourites else self.home / "kbc-queries.zip"
         return browser.write_files(self.graph, self.private, queries, self.home / "kbc-style.grass")
 
-    def _import(self, source: "Reading", files: list[str], dry_run: bool) -> records.Imported:
+    def _import(
+        self, source: "Reading", names: dict[str, str], files: list[str], replace: bool, dry_run: bool
+    ) -> records.Imported:
         as_read = source.facts()
-        if not len(as_read.triples):
+        if not (len(as_read.triples) or (names and not files)):
             raise KbcError("The input holds no facts. Import a file of nodes together with their relationships.")
-        facts = as_read.in_order()
-        sample = as_read.decode(as_read.triples[:5])
-        graph = self.graph
-        run, added = (
-            (None, importing.count_new(graph, facts)) if dry_run else importing.import_facts(graph, facts, files)
+        done = importing.import_facts(self.graph, as_read.in_order(), names, files, replace, dry_run)
+        present, sample = len(as_read.triples) - done.added, as_read.decode(as_read.triples[:5])
+        notes = source.notes + done.notes
+        return records.Imported(
+            done.added, present, source.skipped, notes, sample, done.run, done.removed, done.renamed
         )
-        return records.Imported(added, len(as_read.triples) - added, source.skipped, source.notes, sample, run)
 
 
 def _triples(items: Any) -> list[Any]:

@@ -34,6 +34,15 @@ class Imported:
     notes: list[str]  # how each file was read, and which lines were skipped
     sample: list[Triple]
     run: str | None  # None for a dry run
+    removed: int = 0  # stored facts that `replace` took out
+    renamed: int = 0
+
+
+@dataclass(frozen=True)
+class Removed:
+    run: str | None  # None if nothing was removed, and for a dry run
+    removed: int
+    not_found: list[Triple]
 
 
 @dataclass(frozen=True)
@@ -168,6 +177,28 @@ class Decided:
 
 
 @dataclass(frozen=True)
+class Verdict:
+    """On one proposal. A correction rejects it, and states the right value."""
+
+    triple: Triple
+    accept: bool
+    correction: str | None = None  # a key, a name, or a new value
+    place: str = ""  # where it was read, for messages
+
+
+@dataclass(frozen=True)
+class DecidedSheet:
+    """Each row is counted once."""
+
+    run: str | None
+    accepted: int
+    rejected: int
+    corrected: int
+    skipped: int  # blank, or stale
+    stale: list[Triple]  # they have a verdict, but are no undecided proposals or have their slot filled
+
+
+@dataclass(frozen=True)
 class Run:
     id: str
     command: str
@@ -187,6 +218,9 @@ class Undo:
     decisions: int
     concepts: int
     done: bool = False
+    restored: int = 0  # facts that the run removed
+    reverted: int = 0  # nodes that get back a name or another property
+    lost: int = 0  # removed facts that cannot come back, as one of their nodes is gone
 
 
 @dataclass(frozen=True)

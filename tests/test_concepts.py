@@ -86,7 +86,7 @@ def test_what_has_gained_someone_elses_data_outlives_its_ontology(sample, tsv, t
 def test_a_failed_run_leaves_the_earlier_ontology_readable(sample, treebank, monkeypatch):
     first = sample.induce()
     with monkeypatch.context() as patch, pytest.raises(KbcError):
-        patch.setattr(ontology.cypher, "CREATE_MEMBERS", "RETURN 1 / 0")
+        patch.setattr(ontology.cypher, "CREATE_HOLDINGS", "RETURN 1 / 0")
         sample.induce(treebank)
     assert sample.concepts() == first.hierarchy
     sample.induce()

@@ -1,8 +1,9 @@
-"""Write facts that the graph does not have yet."""
+"""Write the facts and names that the graph does not have yet, and with `replace` take out those that they outdate."""
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Collection, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,17 +12,18 @@ import numpy as np
 from kbc.cypher import facts as cypher
 from kbc.cypher import nodes
 from kbc.cypher.runs import RELY_ON
-from kbc.data.facts import Array, Facts, positions, split_by_relation
+from kbc.data.facts import Array, Facts, split_by_relation
 from kbc.errors import KbcError
+from kbc.graph import batches, naming, proposals, removing
+from kbc.graph.comparing import Comparison, compared, ids_of, second_values
 from kbc.graph.connection import Connection, Run
+from kbc.graph.journal import Journal
 from kbc.graph.lock import sole_writer
-from kbc.graph.nodes import Directory
 from kbc.graph.runs import recorded
-from kbc.runtime import progress
-from kbc.runtime.pools import pooled
+from kbc.records import Triple
+from kbc.runtime.wording import counted, some
 
 BATCH = 10_000
-LOOKED_UP = 100_000
 WRITERS = 4  # transactions at once. Half of the work is in the commit, which the next batch can overlap.
 # A database has 65,536 relationship types and never gets one back.
 MOST_RELATIONS = 20_000
@@ -29,32 +31,80 @@ MOST_TYPES = 60_000
 
 
 @dataclass(frozen=True)
-class _New:
-    rows: Array  # the facts that the graph lacks
-    known: Array  # for each entity, whether it has a node
-    makers: list[str]  # the runs that made the other facts
+class Outcome:
+    run: str | None
+    added: int
+    removed: int
+    renamed: int
+    notes: list[str]
 
 
-def count_new(graph: Connection, facts: Facts) -> int:
+def import_facts(
+    graph: Connection, facts: Facts, names: Mapping[str, str], sources: list[str], replace: bool, dry_run: bool
+) -> Outcome:
+    """`names` are those that the user gave apart from the facts. They correct the names that kbc stored."""
     _check(graph, facts)
-    return len(_compared(graph, facts).rows)
+    with nullcontext() if dry_run else sole_writer(graph, creates_entities=True):
+        comparison = graph.reading(partial(compared, facts))
+        renaming = naming.plan_names(graph, _names_of_known(comparison, names), names, replace)
+        outdated = comparison.rivals if replace else []
+        notes = [*comparison.notes, *([] if replace else second_values(graph, comparison)), *_kept(renaming.kept)]
+        counts = len(comparison.new), len(outdated), len(renaming.names)
+        if dry_run:
+            return Outcome(None, *counts, notes)
+        with recorded(graph, "import", {"files": sources, "replace": replace}) as run:
+            naming.write_names(graph, renaming.names, run.id)
+            _add(graph, comparison, run.id)
+            removing.remove(graph, outdated, run.id)
+            proposals.settle_all(graph, run.id)
+            parts = zip(counts, ("facts added", "removed", "renamed"), (True, *counts[1:]), strict=True)
+            run.summary = ", ".join(f"{count:,} {what}" for count, what, shown in parts if shown)
+    return Outcome(run.id, *counts, notes)
 
 
-def import_facts(graph: Connection, facts: Facts, sources: list[str]) -> tuple[str, int]:
-    """The run's id and the number of facts added."""
-    _check(graph, facts)
-    with sole_writer(graph, creates_entities=True):
-        new = _compared(graph, facts)
-        with recorded(graph, "import", {"files": sources}) as run:
-            graph.write(RELY_ON, run=run.id, others=new.makers)
-            renamed = new.known & [key != name for key, name in zip(facts.keys, facts.names, strict=True)]
-            for statement, chosen in ((nodes.NAME, renamed), (nodes.CREATE, ~new.known)):
-                write = partial(_write_entities, statement, facts, run.id)
-                _in_batches("Writing entities", graph, write, np.flatnonzero(chosen))
-            write = partial(_write_edges, facts, run.id, _types_can_be_values(graph))
-            _in_batches("Writing facts", graph, write, new.rows)
-            run.summary = f"{len(new.rows):,} facts added"
-    return run.id, len(new.rows)
+def add_facts(graph: Connection, facts: Facts, run_id: str) -> None:
+    """Within a run of the caller's."""
+    _add(graph, graph.reading(partial(compared, facts)), run_id)
+
+
+def _add(graph: Connection, comparison: Comparison, run_id: str) -> None:
+    facts, writers = comparison.facts, min(WRITERS, os.cpu_count() or 1)
+    graph.write(RELY_ON, run=run_id, others=comparison.makers)
+    entities = np.flatnonzero(~comparison.known)
+    costs = (batches.cost_of(facts.keys[i], facts.names[i]) for i in entities.tolist())
+    write = partial(_write_entities, comparison, run_id)
+    batches.write(graph, "Writing entities", write, batches.split(entities, BATCH, costs), writers)
+    write = partial(_write_edges, facts, run_id, _types_can_be_values(graph))
+    batches.write(graph, "Writing facts", write, _edge_batches(comparison.new), writers)
+    batches.write(graph, "Confirming facts", partial(_confirm, run_id), removing.in_batches(comparison.unchecked))
+
+
+def _edge_batches(rows: Array) -> list[Array]:
+    """A head's edges go together, which is fastest, unless it has so many types that they must go by type."""
+    wide = np.bincount(rows[:, 0])[rows[:, 0]] > batches.BATCH // batches.TYPE
+    by_type = rows[wide][np.argsort(rows[wide, 1], kind="stable")]
+    return batches.split(rows[~wide], BATCH) + batches.split(by_type, BATCH, batches.costs_by_type(by_type[:, 1]))
+
+
+def _confirm(run_id: str, triples: list[Triple], run: Run) -> None:
+    """A fact that was accepted in bulk becomes evidence once a file states it."""
+    Journal(run, run_id).change_edges(removing.edges_of(run, triples), {"accepted": "review"})
+
+
+def _names_of_known(comparison: Comparison, given: Mapping[str, str]) -> dict[str, str]:
+    rows = zip(comparison.facts.keys, comparison.facts.names, comparison.known.tolist(), strict=True)
+    names, new = dict(given), set()
+    for key, name, known in rows:
+        if not known:
+            new.add(key)
+        elif name != comparison.plain_keys.get(key, key):
+            names.setdefault(key, name)
+    return {key: name for key, name in names.items() if key not in new}
+
+
+def _kept(keys: Collection[str]) -> list[str]:
+    advice = "To rename them, import with --replace."
+    return [f"Kept the stored names of {counted(len(keys), 'node')}: {some(list(keys))}. {advice}"] if keys else []
 
 
 def _check(graph: Connection, facts: Facts) -> None:
@@ -67,47 +117,9 @@ def _check(graph: Connection, facts: Facts) -> None:
         )
 
 
-def _compared(graph: Connection, facts: Facts) -> _New:
-    """One transaction, so that node ids can be compared."""
-
-    def compare(run: Run) -> _New:
-        starts = progress.track("Looking for the entities", range(0, len(facts.keys), LOOKED_UP))
-        ids = np.concatenate([_ids(run, facts.keys[start : start + LOOKED_UP]) for start in starts])
-        entity_of, known, rows = positions(ids), ids >= 0, facts.triples
-        # Two keys may name one node, as 7 and Person:7 do.
-        first = np.where(known, entity_of(ids), np.arange(len(ids))).astype(np.int32)
-        rows = facts.distinct(np.column_stack([first[rows[:, 0]], rows[:, 1], first[rows[:, 2]]]))
-        row_of = positions(facts.codes(rows))
-        lacking = np.ones(len(rows), bool)
-        makers = set()
-        asked = np.unique(ids[rows[known[rows[:, 0]] & known[rows[:, 2]], 0]]).tolist()
-        for start in progress.track("Looking for the facts", range(0, len(asked), LOOKED_UP)):
-            for relation, maker, heads, tails in run(cypher.READ_WITH_RUNS, ids=asked[start : start + LOOKED_UP]):
-                number = np.full(len(heads), facts.relation_ids.get(relation, -1))
-                stored = np.column_stack([entity_of(np.array(heads)), number, entity_of(np.array(tails))])
-                found = row_of(facts.codes(stored[(stored >= 0).all(axis=1)]))
-                lacking[found[found >= 0]] = False
-                if isinstance(maker, str) and (found >= 0).any():
-                    makers.add(maker)
-        return _New(rows[lacking], known, sorted(makers))
-
-    return graph.reading(compare)
-
-
-def _ids(run: Run, keys: list[str]) -> Array:
-    """-1 where there is no node."""
-    found = Directory(run).ids_of(keys)
-    return np.array([found.get(key, -1) for key in keys], np.int64)
-
-
-def _in_batches(description: str, graph: Connection, write: Callable[[Array, Run], None], items: Array) -> None:
-    batches = [partial(write, items[start : start + BATCH]) for start in range(0, len(items), BATCH)]
-    pooled(description, graph.writing, batches, min(WRITERS, os.cpu_count() or 1))
-
-
-def _write_entities(statement: str, facts: Facts, run_id: str, entities: Array, run: Run) -> None:
-    batch = facts.only(entities, rows=False)
-    run(statement, keys=batch.keys, names=batch.names, run=run_id)
+def _write_entities(comparison: Comparison, run_id: str, entities: Array, run: Run) -> None:
+    batch = comparison.facts.only(entities, rows=False)
+    run(nodes.CREATE, keys=[comparison.plain_keys.get(key, key) for key in batch.keys], names=batch.names, run=run_id)
 
 
 def _types_can_be_values(graph: Connection) -> bool:
@@ -120,7 +132,7 @@ def _types_can_be_values(graph: Connection) -> bool:
 def _write_edges(facts: Facts, run_id: str, types_as_values: bool, rows: Array, run: Run) -> None:
     entities, ends = np.unique(rows[:, [0, 2]], return_inverse=True)
     keys = facts.only(entities, rows=False).keys
-    if (ids := _ids(run, keys)).min() < 0:
+    if (ids := ids_of(run, keys)).min() < 0:
         raise KbcError(f"Someone deleted {keys[ids.argmin()]} during the import. Run the command again.")
     edges = np.column_stack([ends[:, 0], rows[:, 1], ends[:, 1]])
     for group in [edges] if types_as_values else split_by_relation(edges):

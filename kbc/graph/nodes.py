@@ -1,15 +1,32 @@
 """Between keys and nodes. All that differs in an adopted graph is here."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from kbc.cypher import nodes as cypher
 from kbc.errors import KbcError
 from kbc.graph.connection import Run
 from kbc.records import Label
 from kbc.runtime.wording import some
+
+
+class Reference(NamedTuple):
+    """Finds a node again in a later run, whatever has been adopted since."""
+
+    label: str | None  # None for kbc's own Entity
+    key: str  # the property
+    value: str
+
+
+class Node(NamedTuple):
+    id: int
+    key: str
+    name: str
+    label: Label  # that gives its key and name
+    labels: list[str]
 
 
 @dataclass
@@ -27,11 +44,29 @@ class Nodes:
     def qualified(self, row: int) -> str:
         return f"{self.found_by[self.kinds[row]].label}:{self.values[row]}"
 
+    def node(self, row: int) -> Node:
+        kind = self.kinds[row]
+        return Node(self.ids[row], self.keys[row], self.names[row], self.found_by[kind], self.labels[kind])
+
 
 def adopted_labels(run: Run) -> list[Label]:
     """In order of adoption. A label that was adopted again has its later properties."""
     stored = (Label(**label) for (settings,) in run(cypher.ADOPTIONS) for label in json.loads(settings)["labels"])
     return list({label.label: label for label in stored}.values())
+
+
+def located(run: Run, references: Collection[Reference]) -> dict[Reference, int]:
+    """Those that no node answers to, or several, are left out."""
+    values = defaultdict(list)
+    for label, key, value in references:
+        values[label, key].append(value)
+    found = defaultdict(list)
+    for (label, key), own in values.items():
+        statement = cypher.find(Label(label, key, key) if label else cypher.ENTITY, [], cypher.WITH_KEYS)
+        for _, ids, keys, _ in run(statement, values=_typed(own)):
+            for id_, value in zip(ids, keys, strict=True):
+                found[Reference(label, key, str(value))].append(id_)
+    return {reference: ids[0] for reference, ids in found.items() if len(ids) == 1}
 
 
 class Directory:
@@ -49,33 +84,58 @@ class Directory:
         """Keys that no node has are left out."""
         if not self.adopted:
             return dict(zip(*self.run(cypher.ENTITY_IDS, keys=list(keys))[0], strict=True))
-        prefixes = [f"{label.label}:" for label in self.labels]
-        found = self._with_values({*keys, *(key.removeprefix(prefix) for key in keys for prefix in prefixes)})
-        rows = zip(found.values, found.kinds, found.ids, strict=True)
-        ids = {f"{label}:{value}": id_ for value, kind, id_ in rows for label in found.labels[kind]}
-        ids |= {found.qualified(row): id_ for row, id_ in enumerate(found.ids)}
-        ids |= zip(found.keys, found.ids, strict=True)
-        for value in set(found.values).intersection(keys).difference(ids):
-            options = sorted(key for key, own in zip(found.keys, found.values, strict=True) if own == value)
-            raise KbcError(f"Nodes of several labels have the key {value}. Write {' or '.join(options)}.")
-        return {key: ids[key] for key in keys if key in ids}
+        ids = {}
+        for key, nodes in self.with_keys(keys).items():
+            fitting = [node for node in nodes if node.key == key] or nodes
+            if len(fitting) > 1:
+                options = " or ".join(sorted(node.key for node in fitting))
+                raise KbcError(f"Nodes of several labels have the key {key}. Write {options}.")
+            ids[key] = fitting[0].id
+        return ids
 
-    def taken(self, words: Collection[str]) -> dict[str, int]:
-        """The words that are keys of adopted nodes, each with one such node."""
-        found = self._with_values(words) if self.adopted else Nodes()
-        rows = zip(found.values, found.ids, found.kinds, strict=True)
-        return {word: id_ for word, id_, kind in rows if found.found_by[kind] is not cypher.ENTITY}
+    def with_keys(self, texts: Collection[str]) -> dict[str, list[Node]]:
+        """The nodes that each text could mean, as a key's value or as Label:value."""
+        prefixes = [f"{label.label}:" for label in self.labels] if self.adopted else []
+        found = self._with_values({*texts, *(text.removeprefix(prefix) for text in texts for prefix in prefixes)})
+        by_text = defaultdict(list)
+        for row, value in enumerate(found.values):
+            node = found.node(row)
+            for text in (value, *(f"{label}:{value}" for label in node.labels if self.adopted)):
+                by_text[text].append(node)
+        return {text: by_text[text] for text in texts if text in by_text}
 
-    def described(self, ids: Collection[int]) -> dict[int, tuple[str, str]]:
-        """Each node's key and name."""
+    def meant_by(self, texts: Collection[str]) -> dict[str, list[Node]]:
+        """As `with_keys`, and by name for a text that is no node's key."""
+        by_text = defaultdict(list, self.with_keys(texts))
+        if names := [text for text in texts if text not in by_text]:
+            ids = self._find(cypher.WITH_NAMES, names=names).ids
+            for node in self.nodes(ids).values():
+                by_text[node.name].append(node)
+        return dict(by_text)
+
+    def adopted_with(self, values: Collection[str]) -> dict[str, list[Node]]:
+        """The adopted nodes whose key property has each value."""
+        found, by_value = self._with_values(values) if self.adopted else Nodes(), defaultdict(list)
+        for row, value in enumerate(found.values):
+            if (node := found.node(row)).label is not cypher.ENTITY:
+                by_value[value].append(node)
+        return dict(by_value)
+
+    def references(self, ids: Collection[int]) -> dict[int, Reference]:
         found = self._find(cypher.WITH_IDS, ids=list(ids))
+        labels = [(None if label is cypher.ENTITY else label.label, label.key) for label in found.found_by]
+        rows = zip(found.ids, found.kinds, found.values, strict=True)
+        return {id_: Reference(*labels[kind], value) for id_, kind, value in rows}
+
+    def nodes(self, ids: Collection[int]) -> dict[int, Node]:
+        """Those that kbc does not work on are left out."""
+        found, wanted = self._find(cypher.WITH_IDS, ids=list(ids)), set(ids)
         if self.adopted:
             found = self._with_values(found.values)  # a key depends on who else has the value
-        return dict(zip(found.ids, zip(found.keys, found.names, strict=True), strict=True))
+        return {id_: found.node(row) for row, id_ in enumerate(found.ids) if id_ in wanted}
 
     def _with_values(self, texts: Collection[str]) -> Nodes:
-        numbers = (int(text) for text in texts if len(text) <= 20 and text.removeprefix("-").isdecimal())
-        return self._find(cypher.WITH_KEYS, values=[*texts, *(n for n in numbers if -(2**63) <= n < 2**63)])
+        return self._find(cypher.WITH_KEYS, values=_typed(texts))
 
     def _find(self, condition: str, **parameters: object) -> Nodes:
         found = Nodes()
@@ -98,7 +158,7 @@ class Directory:
                 )
         found.keys = found.values
         if self.adopted and (shared := _repeated(found.values)):
-            found.keys = [found.qualified(row) if value in shared else value for row, value in enumerate(found.values)]
+            found.keys = _distinct_keys(found, shared)
             if repeated := _repeated(found.keys):
                 raise KbcError(f"Several nodes would have the key {some(sorted(repeated))}. Rename one of each.")
         return found
@@ -111,6 +171,22 @@ class Directory:
             f"{len(lacking):,} {label.label} nodes have no text or whole number as their {label.key}, such as "
             f"{examples}. Give them one, or choose another with `kbc adopt --label {label.label} --key PROPERTY`."
         )
+
+
+def _typed(texts: Collection[str]) -> list[str | int]:
+    """A key may be stored as a number."""
+    numbers = (int(text) for text in texts if len(text) <= 20 and text.removeprefix("-").isdecimal())
+    return [*texts, *(n for n in numbers if -(2**63) <= n < 2**63)]
+
+
+def _distinct_keys(nodes: Nodes, shared: set[str]) -> list[str]:
+    """An Entity gives way, so that importing an age of 42 leaves person 42 its key."""
+    own = [nodes.found_by[kind] is cypher.ENTITY for kind in nodes.kinds]
+    among_adopted = _repeated([value for value, is_own in zip(nodes.values, own, strict=True) if not is_own])
+    return [
+        nodes.qualified(row) if value in (shared if own[row] else among_adopted) else value
+        for row, value in enumerate(nodes.values)
+    ]
 
 
 def _repeated(texts: list[str]) -> set[str]:

@@ -1,18 +1,20 @@
-"""Proposals in the graph, and decisions on them."""
+"""Proposals in the graph: writing them, reading them, and taking settled ones out of the queue."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+import json
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from kbc.cypher import proposals as cypher
 from kbc.errors import KbcError
+from kbc.graph import batches
 from kbc.graph.connection import Connection, Row, Run
+from kbc.graph.journal import Journal
 from kbc.graph.lock import sole_writer
 from kbc.graph.nodes import Directory
 from kbc.graph.reading import read_facts
 from kbc.graph.runs import recorded
-from kbc.records import Decided, Proposal, Triple, expected_wrong, surest_first
-from kbc.runtime import progress
+from kbc.records import Answer, Proposal, Triple, surest_first
 from kbc.runtime.wording import some
 
 BATCH = 10_000
@@ -23,10 +25,10 @@ def replace_proposals(
 ) -> str:
     """The new are written before the old are deleted."""
     with sole_writer(graph), recorded(graph, "propose", settings) as run:
-        for start in progress.track("Writing proposals", range(0, len(proposals), BATCH)):
-            batch = proposals[start : start + BATCH]
-            graph.writing(partial(_apply, cypher.CREATE, batch, run=run.id, model=settings["model"]))
-        graph.write_in_batches(cypher.DELETE_OLDER, run=run.id, relations=relations)
+        write = partial(apply, cypher.CREATE, run=run.id, model=settings["model"])
+        batches.write(graph, "Writing proposals", write, in_batches(proposals))
+        chosen = {"run": run.id, "others": True, "relations": relations}
+        batches.drain(graph, "Removing earlier proposals", cypher.FIND, cypher.WITHDRAW, **chosen)
         run.summary = f"{len(proposals):,} proposals"
     return run.id
 
@@ -52,80 +54,80 @@ def undecided(graph: Connection, relations: Sequence[str], least: float) -> list
     return found
 
 
+def matching(graph: Connection, triples: Collection[Triple]) -> dict[Triple, Proposal]:
+    """The undecided proposal of each triple of keys that has one. An end may also be written as Label:value."""
+
+    def match(run: Run) -> dict[Triple, Proposal]:
+        directory = Directory(run)
+        nodes = directory.with_keys({end for head, _, tail in triples for end in (head, tail)})
+        heads = {node.id for head, _, _ in triples for node in nodes.get(head, ())}
+        proposed = {p.triple: p for p in _records(directory, run(cypher.READ_FOR_HEADS, heads=list(heads)))}
+        found = {}
+        for triple in triples:
+            head, relation, tail = triple
+            readings = [(h.key, relation, t.key) for h in nodes.get(head, ()) for t in nodes.get(tail, ())]
+            if fitting := [triple] if triple in proposed else list(filter(proposed.__contains__, readings)):
+                found[triple] = proposed[_only(fitting)]
+        return found
+
+    return graph.reading(match)
+
+
 def keys_of(graph: Connection, head: str, relation: str, tail: str) -> Triple:
     """A text that is some node's key never counts as another's name. What fits no proposal comes back as given."""
-
-    def keys(run: Run) -> dict[str, str]:
-        directory = Directory(run)
-        ids = directory.ids_of({head, tail})
-        described = directory.described(ids.values())
-        return {text: described[id_][0] for text, id_ in ids.items()}
-
-    def fits(text: str, key: str, name: str) -> bool:
-        return key == key_of[text] if text in key_of else name == text
-
-    key_of = graph.reading(keys)
-    if head in key_of and tail in key_of:
-        return key_of[head], relation, key_of[tail]
-    proposed = read_proposals(graph, [relation])
-    fitting = [p.triple for p in proposed if fits(head, p.head, p.head_name) and fits(tail, p.tail, p.tail_name)]
-    if len(fitting) > 1:
-        raise KbcError(f"Several proposals fit these names. Give the keys of one: {some([*map(' '.join, fitting)])}.")
-    return fitting[0] if fitting else (head, relation, tail)
+    nodes = graph.reading(lambda run: Directory(run).meant_by({head, tail}))
+    readings = [(h.key, relation, t.key) for h in nodes.get(head, ()) for t in nodes.get(tail, ())]
+    fitting = sorted(matching(graph, readings))
+    return _only(fitting) if fitting and (head, relation, tail) not in fitting else (head, relation, tail)
 
 
-def decide(graph: Connection, triples: Sequence[Triple], verdict: str) -> Decided:
-    """The verdict is "reject", or the way of accepting: "review" or "bulk". Deciding nothing is no run."""
-    with sole_writer(graph):
-        by_relation = graph.reading(partial(_decidable, set(triples), verdict))
-        if not by_relation:
-            return Decided(None, [], list(triples), 0)
-        with recorded(graph, "reject" if verdict == "reject" else "accept", {"how": verdict}) as run:
-            done = [proposal for own in by_relation.values() for proposal in _decided(graph, own, verdict, run.id)]
-            run.summary = " ".join(done[0].triple) if len(done) == 1 else f"{len(done):,} proposals"
-    decided = dict.fromkeys(proposal.triple for proposal in done)
-    skipped = [triple for triple in triples if triple not in decided]
-    return Decided(run.id, list(decided), skipped, expected_wrong(proposal.confidence for proposal in done))
+def settle_all(graph: Connection, run_id: str) -> None:
+    counts = graph.read(cypher.HEADS_OF_SETTLED)
+    heads = batches.split([head for head, _ in counts], BATCH, (5 * count for _, count in counts))
+    batches.write(graph, "Removing settled proposals", partial(settle, run_id), heads)
 
 
-def _decided(graph: Connection, proposals: list[Proposal], verdict: str, run_id: str) -> Iterator[Proposal]:
-    """Of one relation."""
-    statement = cypher.REJECT if verdict == "reject" else cypher.accept(proposals[0].relation)
-    for start in range(0, len(proposals), BATCH):
-        batch = proposals[start : start + BATCH]
-        for (position,) in graph.writing(partial(_apply, statement, batch, run=run_id, how=verdict)):
-            yield batch[position]
+def settle(run_id: str, heads: Collection[int], run: Run) -> None:
+    """Take out of the queue the proposals of these nodes that a fact has answered."""
+    journal, rows = Journal(run, run_id), run(cypher.SETTLED, heads=list(heads))
+    journal.remove_edges([id_ for id_, unedited in rows if unedited])
+    journal.change_edges([id_ for id_, unedited in rows if not unedited], {"kbc_kind": "withdrawn"})
 
 
-def _apply(statement: str, proposals: Sequence[Proposal], run: Run, /, **parameters: object) -> list[Row]:
+def in_batches(proposals: Sequence[Proposal]) -> list[Sequence[Proposal]]:
+    texts = ((p.head_name, p.tail_name, p.reason, *(other.name for other in p.runners_up)) for p in proposals)
+    return batches.split(proposals, BATCH, (1 + batches.cost_of(*own) for own in texts))
+
+
+def apply(statement: str, proposals: Sequence[Proposal], run: Run, /, **parameters: object) -> list[Row]:
     """Run a statement on the proposals whose nodes are still there."""
     ids = Directory(run).ids_of({end for proposal in proposals for end in (proposal.head, proposal.tail)})
     rows = [
-        vars(proposal)
-        | {"runners_up": None, "head": ids[proposal.head], "tail": ids[proposal.tail], "position": position}
-        for position, proposal in enumerate(proposals)
-        if proposal.head in ids and proposal.tail in ids
+        {name: getattr(p, name) for name in ("relation", "confidence", "threshold", "reason", "single_valued")}
+        | {"head": ids[p.head], "tail": ids[p.tail], "position": position, "runners_up": _runners_up(p)}
+        for position, p in enumerate(proposals)
+        if p.head in ids and p.tail in ids
     ]
     return run(statement, rows=rows, **parameters)
 
 
+def _runners_up(proposal: Proposal) -> str | None:
+    answers = [(answer.entity, answer.name, answer.confidence) for answer in proposal.runners_up]
+    return json.dumps(answers, ensure_ascii=False) if answers else None
+
+
 def _records(directory: Directory, rows: list[Row]) -> list[Proposal]:
-    nodes = directory.described({end for head, _, tail, *_ in rows for end in (head, tail)})
-    found = [
-        Proposal(nodes[h][0], relation, nodes[t][0], confidence, threshold, reason, single, nodes[h][1], nodes[t][1])
-        for h, relation, t, confidence, threshold, reason, single in rows
-        if h in nodes and t in nodes
-    ]
-    return surest_first(found)
+    nodes, found = directory.nodes({end for head, _, tail, *_ in rows for end in (head, tail)}), {}
+    for h, relation, t, confidence, threshold, reason, single, others in rows:
+        if (head := nodes.get(h)) and (tail := nodes.get(t)):
+            answers = tuple(Answer(*answer) for answer in json.loads(others)) if others else ()
+            found[h, relation, t] = Proposal(
+                head.key, relation, tail.key, confidence, threshold, reason, single, head.name, tail.name, answers
+            )
+    return surest_first(found.values())
 
 
-def _decidable(wanted: set[Triple], verdict: str, run: Run) -> dict[str, list[Proposal]]:
-    directory, by_relation, slots = Directory(run), defaultdict(list), set()
-    heads = directory.ids_of({head for head, _, _ in wanted})
-    for proposal in _records(directory, run(cypher.READ_FOR_HEADS, heads=list(heads.values()))):
-        # A statement does not see its own writes, so it must not be given two values for one slot.
-        second_value = verdict != "reject" and proposal.single_valued and proposal.triple[:2] in slots
-        if proposal.triple in wanted and not second_value:
-            by_relation[proposal.relation].append(proposal)
-            slots.add(proposal.triple[:2])
-    return by_relation
+def _only(fitting: list[Triple]) -> Triple:
+    if len(fitting) > 1:
+        raise KbcError(f"Several proposals fit these names. Give the keys of one: {some([*map(' '.join, fitting)])}.")
+    return fitting[0]

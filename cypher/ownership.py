@@ -1,0 +1,23 @@
+"""Whether an element is still as kbc wrote it. One that someone has added to or renamed is theirs, and is kept.
+
+`kbc_name` is the name that kbc last gave a node, where that is not its key.
+"""
+
+_OF_PROPOSALS = "['relation', 'confidence', 'threshold', 'reason', 'model', 'single_valued']"
+
+
+def unedited_edge(edge: str) -> str:
+    return f"""all(k IN keys({edge}) WHERE k STARTS WITH 'kbc_' OR k IN CASE
+        WHEN {edge}.kbc_kind IS NULL THEN []
+        WHEN {edge}.kbc_kind IN ['is_a', 'has_attribute'] THEN ['weight', 'role', 'range']
+        WHEN {edge}.kbc_kind = 'accepted' THEN {_OF_PROPOSALS} + 'accepted'
+        ELSE {_OF_PROPOSALS} END)"""
+
+
+def unedited_node(node: str, names_recorded: str) -> str:
+    """Unless the condition `names_recorded` holds, a name with no `kbc_name` beside it is taken to be kbc's."""
+    return f"""size(labels({node})) = 1
+    AND {node}.name = coalesce({node}.kbc_name, CASE WHEN {names_recorded} THEN {node}.key ELSE {node}.name END)
+    AND all(k IN keys({node}) WHERE k STARTS WITH 'kbc_' OR k IN CASE {node}.kbc_kind
+        WHEN 'concept' THEN ['key', 'name', 'size'] WHEN 'attribute' THEN ['name', 'patterns']
+        ELSE ['key', 'name'] END)"""
