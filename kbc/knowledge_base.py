@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from kbc.loaders.triples import Reading
 
 PathLike = str | os.PathLike[str]
-Decidable: TypeAlias = "Iterable[Triple | records.Proposal] | pandas.DataFrame"
+Listed: TypeAlias = "Iterable[Triple | records.Proposal | records.Suspect] | pandas.DataFrame | PathLike"
 DEFAULTS = Settings()
 
 
@@ -148,7 +148,7 @@ class KnowledgeBase:
         source.add(read_objects(data, columns))
         return self._import(source, given, [], replace, dry_run)
 
-    def remove(self, triples: "Decidable | PathLike", dry_run: bool = False) -> records.Removed:
+    def remove(self, triples: Listed, dry_run: bool = False) -> records.Removed:
         """Take out stored facts, or those that a file lists. Their ends are keys, or names that fit one fact."""
         from kbc.loaders.listings import read_removals
 
@@ -196,12 +196,18 @@ class KnowledgeBase:
         """Of the undecided proposal whose ends have these keys, or else these names."""
         return proposals.keys_of(self.graph, head, relation, tail)
 
-    def accept(self, triples: Decidable, one_by_one: bool = False) -> records.Decided:
+    def accept(self, triples: Listed, one_by_one: bool = False) -> records.Decided:
         """Only what a person has checked `one_by_one` becomes evidence for later proposals."""
-        return deciding.decide(self.graph, _triples(triples), deciding.REVIEW if one_by_one else deciding.BULK)
+        return deciding.decide(self.graph, self._proposed(triples), deciding.REVIEW if one_by_one else deciding.BULK)
 
-    def reject(self, triples: Decidable) -> records.Decided:
-        return deciding.decide(self.graph, _triples(triples), deciding.REJECT)
+    def reject(self, triples: Listed) -> records.Decided:
+        return deciding.decide(self.graph, self._proposed(triples), deciding.REJECT)
+
+    def decide(self, path: PathLike) -> records.DecidedSheet:
+        """Accept, reject and correct in one run, by the `verdict` and `correction` columns of an export."""
+        from kbc.loaders.listings import read_decided_sheet
+
+        return deciding.decide_each(self.graph, *read_decided_sheet(Path(path), self.proposals()), Path(path).name)
 
     def induce(
         self,
@@ -288,17 +294,27 @@ class KnowledgeBase:
     def query(self, cypher: str) -> list[dict[str, Any]]:
         return reading.run_read_only(self.graph, cypher)
 
-    def export(self, path: PathLike, what: str = "facts", overwrite: bool = False) -> int:
+    def export(
+        self,
+        path: PathLike,
+        what: str = "facts",
+        overwrite: bool = False,
+        relations: Sequence[str] = (),
+        min_confidence: float = 0,
+    ) -> int:
         """Write the "facts", the undecided "proposals" or the "ontology". Returns the number of edges."""
-        from kbc.loaders import exports
+        from kbc.loaders import exports, proposal_sheets
 
+        if what != "proposals" and (relations or min_confidence):
+            raise KbcError("Only proposals can be limited by relation or confidence. Add --what proposals.")
         file = storage.check_new(Path(path), overwrite)
         exports.check_format(file)
         match what:
             case "facts":
                 return exports.write_facts(file, reading.read_facts(self.graph))
             case "proposals":
-                return exports.write_proposals(file, self.proposals())
+                chosen = [relations] if isinstance(relations, str) else relations
+                return proposal_sheets.write_proposals(file, self.proposals(*chosen, min_confidence=min_confidence))
             case "ontology":
                 return exports.write_ontology(file, self.concepts())
         raise KbcError(f"Cannot export {what!r}. Choose facts, proposals or ontology.")
@@ -311,6 +327,13 @@ class KnowledgeBase:
         """To drop on Browser's window: the saved queries, and the style unless logging in applies it."""
         queries = storage.check_new(Path(favourites), overwrite) if favourites else self.home / "kbc-queries.zip"
         return browser.write_files(self.graph, self.private, queries, self.home / "kbc-style.grass")
+
+    def _proposed(self, triples: Listed) -> list[Triple]:
+        if not isinstance(triples, str | os.PathLike):
+            return _triples(triples)
+        from kbc.loaders.listings import read_decisions
+
+        return read_decisions(Path(triples), self.proposals())
 
     def _import(
         self, source: "Reading", names: dict[str, str], files: list[str], replace: bool, dry_run: bool

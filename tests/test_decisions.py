@@ -1,8 +1,8 @@
 import sys
+from itertools import cycle
 
 import pexpect
 import pytest
-import xlsxwriter
 from graphs import rejections, snapshot, stored_facts, write_proposals
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -64,26 +64,6 @@ def test_the_undecided_are_listed(pending, kbc):
     assert "4 of 4 undecided proposals" in kbc("proposals")
 
 
-@pytest.mark.parametrize(
-    ("title", "cells", "hidden", "refusal"),
-    [
-        ("note", ["looks fine", ""], False, None),
-        ("tail_name", ["yes", "no"], False, None),
-        ("note", ["looks fine", ""], True, "hidden or filtered rows"),
-        ("mine", ["√", ""], False, "column mine"),
-        ("是否采纳", ["可以", "再看看"], False, "column 是否采纳"),
-    ],
-)
-def test_rows_that_are_hidden_or_marked_are_not_all_accepted(pending, kbc, tmp_path, title, cells, hidden, refusal):
-    with xlsxwriter.Workbook(tmp_path / "p.xlsx") as book:
-        sheet = book.add_worksheet()
-        for row, triple in enumerate([("head", "relation", "tail"), *PROPOSED[:2]]):
-            sheet.write_row(row, 0, [*triple, [title, *cells][row]])
-        sheet.set_row(2, options={"hidden": hidden})
-    assert (refusal or "Accepted 2") in kbc("accept", "--file", tmp_path / "p.xlsx", fails=bool(refusal))
-    assert undecided(pending) == (PROPOSED if refusal else PROPOSED[2:])
-
-
 def test_the_saved_queries_run_and_decide_as_the_commands_do(pending):
     before = snapshot(pending)
     queries = {name: text for name, text in saved_queries().items() if "concept" not in name}
@@ -135,41 +115,70 @@ triples = st.lists(
 )
 
 
-@given(
-    st.lists(
-        st.tuples(
-            st.sampled_from(["import", "propose", "propose", "accept", "reject", "undo"]), triples, st.integers(0, 9)
-        ),
-        min_size=3,
-        max_size=12,
-    )
-)
-@settings(max_examples=25)
-def test_undoing_every_run_restores_the_graph_exactly(base, tsv, steps):
-    base.graph.write("MATCH (n) DETACH DELETE n")
-    base.graph.write(
-        "CREATE (a:Entity {key: 'a', name: 'mine'})-[:r {mine: 1}]->(x:Entity:Extra {key: 'x'}), (:Entity {key: 'c'}), "
-        "(a)-[:PROPOSED {relation: 'r'}]->(x), (a)-[:REJECTED {relation: 'r'}]->(x), (:Concept {key: 'a'})-[:IS_A]->(a)"
-    )
-    before = snapshot(base)
-    for action, chosen, pick in steps:
-        if action == "import":
-            base.import_files(tsv(chosen))
-        elif action == "propose":
-            write_proposals(
-                base, sorted(set(chosen)), single_valued=pick % 2 == 0, relations=["r"] if pick < 3 else None
-            )
-        elif action == "undo" and (runs := base.runs()):
-            try:
-                base.undo(runs[pick % len(runs)].id)
-            except KbcError as refusal:
-                assert any(run.id in str(refusal) for run in runs[: pick % len(runs)])
-        elif action != "undo":
-            getattr(base, action)(undecided(base)[pick % 2 :: 2])
+ACTIONS = "import replace remove names propose propose accept reject decide undo note own"
+FIRST_GRAPH = """
+CREATE (a:Entity {key: 'a', name: 'mine'})-[:r {mine: 1}]->(x:Entity:Extra {key: 'x'}), (:Entity {key: 'c'}),
+    (a)-[:PROPOSED {relation: 'r'}]->(x), (a)-[:REJECTED {relation: 'r'}]->(x), (:Concept {key: 'a'})-[:IS_A]->(a)
+"""
+ELEMENTS = "CALL () { MATCH (x) RETURN x UNION ALL MATCH ()-[x]->() RETURN x } WITH x"
+# The user's edit of their own data, and of something that kbc made.
+OWN_EDIT = "MATCH (a:Entity {key: 'a'}) SET a.visits = $n CREATE (a)-[:SEEN {n: $n}]->(:Mine)"
+NOTE = f"""{ELEMENTS} WHERE x.kbc_run IS NOT NULL AND x.note IS NULL WITH collect(x) AS xs WHERE size(xs) > 0
+    WITH xs[$pick * 7 % size(xs)] AS x SET x.note = $n RETURN x.note"""
+# What may be left of kbc's: the elements with a note, and the ends of such edges.
+WITHOUT_NOTES = [
+    "MATCH (a)-[f]->(b) WHERE f.note IS NOT NULL DELETE f SET a.was_end = a.kbc_run, b.was_end = b.kbc_run",
+    "MATCH (n) WHERE n.note IS NOT NULL OR n.was_end IS NOT NULL DELETE n",
+]
+
+
+def act(base, action, chosen, pick, tsv):
+    if action in ("import", "replace"):
+        base.import_triples(chosen, replace=action == "replace")
+    elif action == "names":
+        base.import_triples(chosen, names={"b": f"b{pick}", "c": f"c{pick}"}, replace=pick % 2 == 0)
+    elif action == "remove":
+        base.remove(stored_facts(base)[pick % 2 :: 2])
+    elif action == "propose":
+        write_proposals(base, sorted(set(chosen)), single_valued=pick % 2 == 0, relations=["r"] if pick < 3 else None)
+    elif action == "decide":
+        verdicts = cycle([("yes", ""), ("no", ""), ("", "y"), ("", "new")][pick % 4 :])
+        rows = [(*triple, *next(verdicts)) for triple in undecided(base)]
+        base.decide(tsv([("head", "relation", "tail", "verdict", "correction"), *rows]))
+    elif action == "undo" and (runs := base.runs()):
+        try:
+            base.undo(runs[pick % len(runs)].id)
+        except KbcError as refusal:
+            assert any(run.id in str(refusal) for run in runs[: pick % len(runs)])
+    elif action != "undo":
+        getattr(base, action)(undecided(base)[pick % 2 :: 2])
+
+
+@given(st.lists(st.tuples(st.sampled_from(ACTIONS.split()), triples, st.integers(0, 9)), min_size=6, max_size=14))
+@settings(max_examples=20)
+def test_undoing_every_run_leaves_the_first_graph_and_the_users_edits(base, tsv, steps):
+    def first_graph(edits):
+        base.graph.write("MATCH (n) DETACH DELETE n")
+        base.graph.write(FIRST_GRAPH)
+        for n in edits:
+            base.graph.write(OWN_EDIT, n=n)
+        return snapshot(base)
+
+    expected, notes = first_graph(n for n, step in enumerate(steps) if step[0] == "own"), []
+    first_graph([])
+    base.import_triples([("b", "s", "y")])
+    for n, (action, chosen, pick) in enumerate(steps):
+        if action in ("own", "note"):
+            notes += base.graph.write(OWN_EDIT if action == "own" else NOTE, n=n, pick=pick)
+        else:
+            act(base, action, chosen, pick, tsv)
         assert len(stored_facts(base)) == len(set(stored_facts(base)))
     while base.runs():
         base.undo()
-    assert snapshot(base) == before
+    assert base.graph.read(f"{ELEMENTS} WHERE x.note IS NOT NULL RETURN x.note ORDER BY x.note") == notes
+    for statement in WITHOUT_NOTES:
+        base.graph.write(statement)
+    assert snapshot(base) == expected
 
 
 def in_a_terminal(*arguments):

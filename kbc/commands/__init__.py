@@ -16,8 +16,8 @@ from kbc.runtime import distributed, progress
 SECTIONS: dict[str, list[click.Command]] = {
     "Start": [proposing.demo, data.import_, data.adopt, data.status],
     "Complete": [proposing.propose, asking.predict, asking.explain, asking.audit],
-    "Decide": [server.browse, deciding.proposals, review.review, deciding.accept, deciding.reject],
-    "Take back": [deciding.runs, deciding.undo],
+    "Decide": [server.browse, deciding.proposals, review.review, deciding.accept, deciding.reject, deciding.decide],
+    "Correct and take back": [data.remove, deciding.runs, deciding.undo],
     "Concepts": [concepts.induce, concepts.concepts],
     "Models": [learning.train, learning.evaluate, learning.vectors],
     "Data and server": [data.query, data.export, server.server],

@@ -1,4 +1,4 @@
-"""Facts in and out: import, adopt, status, query, export."""
+"""Facts in and out: import, remove, adopt, status, query, export."""
 
 import json
 from datetime import timedelta
@@ -8,14 +8,17 @@ from pathlib import Path
 import click
 
 from kbc.commands import options
+from kbc.commands.deciding import SHOWN_SKIPPED
 from kbc.commands.output import SHOWN_RELATIONS, as_invoked, next_for_real, next_step, print_json, say, table, to_copy
+from kbc.errors import KbcError
 from kbc.loaders.formats import FORMATS
 from kbc.runtime.wording import counted, quoted, some
 
 
 @click.command("import", short_help="Load triples or infobox tables from files.")
-@click.argument("files", nargs=-1, required=True, type=options.FILE)
-@click.option("--names", type=options.FILE, help="A file of id, name rows, for triples that hold ids.")
+@click.argument("files", nargs=-1, type=options.FILE)
+@click.option("--names", type=options.FILE, help="A file of id, name rows. It also corrects the names that kbc stored.")
+@click.option("--replace", is_flag=True, help="Remove the other stored values of the slots that the files fill.")
 @click.option("--encoding", help="The files' encoding, if it is not recognised.")
 @click.option(
     "--format", "format_", type=click.Choice(list(FORMATS)), help="The files' format, if it is not recognised."
@@ -33,6 +36,7 @@ from kbc.runtime.wording import counted, quoted, some
 def import_(
     files: tuple[Path, ...],
     names: Path | None,
+    replace: bool,
     encoding: str | None,
     format_: str | None,
     columns: str | None,
@@ -47,6 +51,8 @@ def import_(
 
     Example: kbc import infobox.tsv
     """
+    if not (files or names):
+        raise click.UsageError("Give a file to import, as in `kbc import infobox.tsv`.")
     base = options.knowledge_base()
     titles = [title.strip() for title in columns.replace("，", ",").split(",")] if columns else []
     result = base.import_files(
@@ -60,20 +66,58 @@ def import_(
         split_at=split_at,
         sheets=sheets,
         dry_run=dry_run,
+        replace=replace,
     )
     if as_json:
         return print_json(result)
     for note in result.notes:
         say(note)
-    if dry_run:
+    if dry_run and files:
         table(["head", "relation", "tail"], result.sample)
     say(
         f"{'Would add' if dry_run else 'Added'} {counted(result.added, 'fact')} to {options.place(base)}; "
         f"{result.already_present:,} already present, {result.skipped:,} skipped."
     )
+    if replace:
+        say(f"{'Would remove' if dry_run else 'Removed'} {counted(result.removed, 'other value')} from their slots.")
+    if result.renamed or not files:
+        say(f"{'Would rename' if dry_run else 'Renamed'} {counted(result.renamed, 'entity')}.")
     if dry_run:
         return next_for_real()
+    if result.removed or result.renamed:
+        return next_step("kbc propose", f"or {as_invoked('kbc undo')} {result.run}")
     next_step("kbc propose", f"or {as_invoked('kbc status')}, to choose a --relation")
+
+
+@click.command(short_help="Take wrong facts out.")
+@click.argument("triple", nargs=-1, metavar="[HEAD RELATION TAIL]")
+@click.option("--file", type=options.FILE, help="The facts that this file lists, in any format that import reads.")
+@click.option("--dry-run", is_flag=True, help="Count the facts, and remove nothing.")
+@options.as_json
+def remove(triple: tuple[str, ...], file: Path | None, dry_run: bool, as_json: bool) -> None:
+    """Take stored facts out. Their nodes stay, and `kbc undo` brings them back with all their properties.
+
+    Example: kbc remove 银杏 门 被子植物门
+    """
+    if len(triple) != (0 if file else 3):
+        raise click.UsageError("Give HEAD RELATION TAIL, or --file.")
+    base = options.knowledge_base()
+    result = base.remove(file or [(triple[0], triple[1], triple[2])], dry_run)
+    if triple and result.not_found:
+        raise KbcError(
+            f"{' '.join(triple)} is not a stored fact. Check its spelling and direction; "
+            "if it is a proposal, use `kbc reject`."
+        )
+    if as_json:
+        return print_json(result)
+    what = " ".join(triple) or counted(result.removed, "fact")
+    say(f"{'Would remove' if dry_run else 'Removed'} {what} from {options.place(base)}.")
+    if result.not_found:
+        say(f"Not in the graph: {counted(len(result.not_found), 'fact')}.")
+        table(["head", "relation", "tail"], result.not_found[:SHOWN_SKIPPED])
+    if dry_run:
+        return next_for_real()
+    next_step("kbc status", f"or {as_invoked('kbc undo')} {result.run}" if result.run else "")
 
 
 @click.command()
@@ -160,18 +204,22 @@ def _as_text(value: object) -> str:
     show_default=True,
     help="What to write.",
 )
+@options.relations
+@click.option("--min-confidence", type=options.SHARE, default=0, metavar="C", help="Only proposals at or above this.")
 @options.overwrite
 @options.as_json
-def export(file: Path, what: str, overwrite: bool, as_json: bool) -> None:
+def export(
+    file: Path, what: str, relations: tuple[str, ...], min_confidence: float, overwrite: bool, as_json: bool
+) -> None:
     """Write facts, undecided proposals or the ontology to a .tsv, .csv, .jsonl, .xlsx, .ttl or .nt file.
 
     Example: kbc export proposals.csv --what proposals
     """
-    rows = options.knowledge_base().export(file, what, overwrite)
+    rows = options.knowledge_base().export(file, what, overwrite, relations, min_confidence)
     if as_json:
         return print_json({"file": file, "rows": rows})
     say(f"Wrote {rows:,} {'edges of the ontology' if what == 'ontology' else what} to {file}.")
-    if what == "proposals" and rows:
-        next_step(f"kbc accept --file {quoted(file)}", "after deleting unwanted rows")
+    if what == "proposals" and rows and file.suffix.lower() not in (".ttl", ".nt"):
+        next_step(f"kbc decide {quoted(file)}", "after filling in verdict, or correction")
     else:
         next_step("kbc status")

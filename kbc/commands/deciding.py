@@ -1,4 +1,4 @@
-"""Deciding and taking back: proposals, accept, reject, runs, undo."""
+"""Deciding and taking back: proposals, accept, reject, decide, runs, undo."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import click
 from kbc.commands import options
 from kbc.commands.output import as_invoked, next_step, print_json, proposal_table, say, table
 from kbc.errors import KbcError
-from kbc.records import Decided
+from kbc.records import Decided, Undo
 from kbc.runtime.wording import counted, quoted
 
 SHOWN_SKIPPED = 10
@@ -20,7 +20,9 @@ def _decision(verb: str, help_text: str) -> click.Command:
     @click.option(
         "--min-confidence", type=options.SHARE, metavar="C", help="All proposals at or above this confidence."
     )
-    @click.option("--file", type=options.FILE, help="The proposals that this file lists, such as an edited export.")
+    @click.option(
+        "--file", type=options.FILE, help="The proposals that this file lists, such as an export cut down to them."
+    )
     @options.as_json
     def command(
         triple: tuple[str, ...],
@@ -29,8 +31,6 @@ def _decision(verb: str, help_text: str) -> click.Command:
         file: Path | None,
         as_json: bool,
     ) -> None:
-        from kbc.loaders.listings import read_decisions
-
         filtered = bool(relations) or min_confidence is not None
         if len(triple) not in (0, 3) or bool(triple) + bool(file) + filtered != 1:
             raise click.UsageError("Give HEAD RELATION TAIL, or --file, or --relation and --min-confidence.")
@@ -38,8 +38,9 @@ def _decision(verb: str, help_text: str) -> click.Command:
         if filtered:
             chosen = [proposal.triple for proposal in base.proposals(*relations, min_confidence=min_confidence or 0)]
         else:
-            chosen = read_decisions(file) if file else [base.keys_of(*triple)]
-        result = base.accept(chosen, one_by_one=bool(triple)) if verb == "accept" else base.reject(chosen)
+            chosen = [base.keys_of(*triple)] if triple else []
+        listed = file or chosen
+        result = base.accept(listed, one_by_one=bool(triple)) if verb == "accept" else base.reject(listed)
         if triple and result.skipped:
             raise KbcError(f"{' '.join(triple)} is {_why_skipped(verb)}. `kbc proposals` lists them.")
         if as_json:
@@ -61,7 +62,6 @@ def _show_decided(verb: str, result: Decided, place: str) -> None:
     if result.skipped:
         say(f"Skipped {len(result.skipped):,}, each {_why_skipped(verb)}:")
         table(["head", "relation", "tail"], result.skipped[:SHOWN_SKIPPED])
-        say(as_invoked("To add facts that you corrected, put them in a file for `kbc import`."))
     next_step("kbc status", f"or {as_invoked('kbc undo')} {result.run}" if result.run else "")
 
 
@@ -87,6 +87,33 @@ accept = _decision("accept", "Turn proposals into facts.\n\nExample: kbc accept 
 reject = _decision(
     "reject", "Mark proposals as wrong, never to be made again.\n\nExample: kbc reject 银杏 门 被子植物门"
 )
+
+
+@click.command(short_help="Read back a spreadsheet of verdicts and corrections.")
+@click.argument("file", type=options.FILE)
+@options.as_json
+def decide(file: Path, as_json: bool) -> None:
+    """Accept, reject and correct proposals in one run, from an export whose last two columns you filled in.
+
+    Under verdict, write yes or no, 对 or 错. Under correction, write the right value. A blank row stays undecided.
+
+    \b
+    Example: kbc decide proposals.xlsx
+    """
+    base = options.knowledge_base()
+    result = base.decide(file)
+    if as_json:
+        return print_json(result)
+    counts = f"Accepted {result.accepted:,}, rejected {result.rejected:,} and corrected {result.corrected:,}"
+    say(f"{counts} in {options.place(base)}.")
+    if blank := result.skipped - len(result.stale):
+        say(f"Left {counted(blank, 'row')} undecided, with nothing under verdict or correction.")
+    if result.stale:
+        say(f"Skipped {len(result.stale):,}, each {_why_skipped('accept')}:")
+        table(["head", "relation", "tail"], result.stale[:SHOWN_SKIPPED])
+    if result.run:
+        return next_step("kbc propose", f"learns from your answers; or {as_invoked('kbc undo')} {result.run}")
+    next_step("kbc proposals")
 
 
 @click.command()
@@ -115,15 +142,10 @@ def undo(run: str | None, yes: bool, as_json: bool) -> None:
     """
     base = options.knowledge_base()
     plan = base.undo(run, dry_run=True)
-    counts = {
-        "fact": plan.facts,
-        "entity": plan.entities,
-        "proposal": plan.proposals,
-        "decision": plan.decisions,
-        "concept": plan.concepts,
-    }
-    removed = ", ".join(counted(n, what) for what, n in counts.items() if n) or "nothing but its record"
-    say(f"Undoing {plan.command} run {plan.run} removes {removed} from {options.place(base)}.", stderr=as_json)
+    say(f"Undoing {plan.command} run {plan.run} {_effects(plan)} in {options.place(base)}.", stderr=as_json)
+    if plan.lost:
+        lost = counted(plan.lost, "removed fact")
+        say(f"{lost} cannot come back, as a node was deleted or has another key.", stderr=as_json)
     if not yes:
         click.confirm("Go on? (--yes skips this question)", abort=True, err=True)
     result = base.undo(plan.run)
@@ -131,3 +153,19 @@ def undo(run: str | None, yes: bool, as_json: bool) -> None:
         return print_json(result)
     say("Undone.")
     next_step("kbc runs")
+
+
+def _effects(plan: Undo) -> str:
+    removed = {
+        "fact": plan.facts,
+        "entity": plan.entities,
+        "proposal": plan.proposals,
+        "decision": plan.decisions,
+        "concept": plan.concepts,
+    }
+    effects = [
+        f"{verb} {', '.join(counted(n, what) for what, n in counts.items() if n)}"
+        for verb, counts in (("removes", removed), ("restores", {"fact": plan.restored, "name": plan.reverted}))
+        if any(counts.values())
+    ]
+    return " and ".join(effects) or "removes nothing but its record"

@@ -75,15 +75,17 @@ def _add(graph: Connection, comparison: Comparison, run_id: str) -> None:
     write = partial(_write_entities, comparison, run_id)
     batches.write(graph, "Writing entities", write, batches.split(entities, BATCH, costs), writers)
     write = partial(_write_edges, facts, run_id, _types_can_be_values(graph))
-    batches.write(graph, "Writing facts", write, _edge_batches(comparison.new), writers)
+    narrow, wide = _edge_batches(comparison.new)
+    batches.write(graph, "Writing facts", write, narrow, writers)
+    batches.write(graph, "Writing facts", write, wide)  # these share their heads, so writers would deadlock
     batches.write(graph, "Confirming facts", partial(_confirm, run_id), removing.in_batches(comparison.unchecked))
 
 
-def _edge_batches(rows: Array) -> list[Array]:
+def _edge_batches(rows: Array) -> tuple[list[Array], list[Array]]:
     """A head's edges go together, which is fastest, unless it has so many types that they must go by type."""
     wide = np.bincount(rows[:, 0])[rows[:, 0]] > batches.BATCH // batches.TYPE
     by_type = rows[wide][np.argsort(rows[wide, 1], kind="stable")]
-    return batches.split(rows[~wide], BATCH) + batches.split(by_type, BATCH, batches.costs_by_type(by_type[:, 1]))
+    return batches.split(rows[~wide], BATCH), batches.split(by_type, BATCH, batches.costs_by_type(by_type[:, 1]))
 
 
 def _confirm(run_id: str, triples: list[Triple], run: Run) -> None:

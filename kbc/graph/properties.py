@@ -21,8 +21,8 @@ GEOGRAPHIC = (4326, 4979)  # the SRIDs of WGS 84
 def read(run: Run, element: str, ids: Collection[int], names: Collection[str] | None = None) -> dict[int, Properties]:
     found: dict[int, Properties] = {id_: {} for id_ in ids}
     wanted = None if names is None else list(names)
-    for id_, name, parser, value in run(cypher.read(element), ids=list(ids), names=wanted, parsers=cypher.PARSERS):
-        found[id_][name] = {"parser": parser, "text": value} if parser else _encoded(value)
+    for id_, name, value_type, is_list, value in run(cypher.read(element), ids=list(ids), names=wanted):
+        found[id_][name] = {"type": value_type, "list": is_list, "texts": value} if value_type else _encoded(value)
     return found
 
 
@@ -32,13 +32,13 @@ def write(run: Run, element: str, by_id: Mapping[int, Properties]) -> None:
     temporal = defaultdict(list)
     for id_, properties in by_id.items():
         for name, value in properties.items():
-            if isinstance(value, dict) and "parser" in value:
-                temporal[name, value["parser"], isinstance(value["text"], list)].append((id_, value["text"]))
+            if isinstance(value, dict) and "texts" in value:
+                temporal[name, value["type"], value["list"]].append((id_, value["texts"]))
             else:
                 plain[id_][name] = _decoded(value)
     run(cypher.write(element), rows=list(plain.items()))
-    for (name, parser, is_list), rows in temporal.items():
-        run(cypher.write_parsed(element, name, parser, is_list), rows=rows)
+    for (name, value_type, is_list), rows in temporal.items():
+        run(cypher.write_temporal(element, name, value_type, is_list), rows=rows)
 
 
 def _encoded(value: Any) -> Any:
