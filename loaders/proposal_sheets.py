@@ -44,7 +44,8 @@ def unedited(
 
     A row whose triple is no proposal was decided since, or was edited. Its other cells tell which.
     """
-    listed, exported, unlisted = {row.triple for row in rows}, {}, {}
+    listed, exported = {row.triple for row in rows}, {}
+    unlisted: dict[tuple[str, ...], dict[str, str]] = {}
     for proposal in proposals:
         exported[proposal.triple] = cells = {column: str(value) for column, value in _cells(proposal).items()}
         if proposal.triple not in listed:

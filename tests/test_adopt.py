@@ -161,14 +161,14 @@ def test_odd_labels_and_the_users_own_entity_and_concept_are_ordinary(theirs):
 
 def test_names_that_fit_two_proposals_decide_neither(base, kbc):
     base.import_triples([("1", "r", "x"), ("2", "r", "x"), ("3", "r", "y")], names={"1": "bank", "2": "bank"})
-    write_proposals(base, [("1", "r", "y"), ("2", "r", "y")])
+    write_proposals(base, [("1", "r", "y"), ("2", "r", "y")], single_valued=False)
     assert "1 r y, 2 r y" in kbc("accept", "bank", "r", "y", fails=True)
     assert len(base.proposals()) == 2
 
 
 def test_a_key_is_never_taken_for_another_entitys_name(base, kbc):
     base.import_triples([("苹果", "r", "x"), ("苹果(电影)", "r", "x"), ("y", "r", "x")], names={"苹果(电影)": "苹果"})
-    write_proposals(base, [("苹果(电影)", "r", "y")])
+    write_proposals(base, [("苹果(电影)", "r", "y")], single_valued=False)
     assert "not an undecided proposal" in kbc("accept", "苹果", "r", "y", fails=True)
 
 

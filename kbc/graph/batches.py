@@ -54,7 +54,7 @@ def write(
     return [result for own in results for result in own]
 
 
-def drain(graph: Connection, description: str, find: str, change: str, **parameters: object) -> None:
+def drain(graph: Connection, description: str, find: str, change: str, /, **parameters: object) -> None:
     """Apply `change` to the $ids of all that `find` finds, until it finds nothing.
 
     `find` returns lists of ids, each with lists of their costs, $page in all. An id may pass to another element between

@@ -73,7 +73,7 @@ def second_values(graph: Connection, comparison: Comparison) -> list[str]:
     from kbc.data.schema import SINGLE  # it loads SciPy
 
     facts, stored = comparison.facts, {rival[:2]: rival[2] for rival in comparison.rivals}
-    clashes = defaultdict(dict[str, str])
+    clashes: dict[str, dict[str, str]] = defaultdict(dict)
     for head, relation, tail in facts.decode(comparison.new[comparison.known[comparison.new[:, 0]]]):
         if (head, relation) in stored:
             clashes[relation][head] = f"{head} has {stored[head, relation]}, and gets {tail}"
@@ -88,7 +88,7 @@ def second_values(graph: Connection, comparison: Comparison) -> list[str]:
 
 def _with_keys(facts: Facts, rows: Array, run: Run) -> list[Triple]:
     """The tails are node ids. Those that kbc does not work on are left out."""
-    tails, keys = np.unique(rows[:, 2]).tolist(), {}
+    tails, keys = np.unique(rows[:, 2]).tolist(), dict[int, str]()
     for start in range(0, len(tails), LOOKED_UP):
         keys |= {id_: node.key for id_, node in Directory(run).nodes(tails[start : start + LOOKED_UP]).items()}
     return sorted({(facts.keys[h], facts.relations[r], keys[t]) for h, r, t in rows.tolist() if t in keys})

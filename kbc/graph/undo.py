@@ -75,7 +75,8 @@ def _pages(run: Run, run_id: str) -> Iterator[list[Entry]]:
 
 def _dependent(run_id: str, later: list[str], run: Run) -> set[str]:
     """The runs that use what this one made, made again what it removed, or changed what it changed."""
-    dependent, subjects = {other for (other,) in run(cypher.DEPENDENT_RUNS, run=run_id)}, set()
+    dependent = {other for (other,) in run(cypher.DEPENDENT_RUNS, run=run_id)}
+    subjects: set[object] = set()
     for page in _pages(run, run_id):
         subjects.update(subject for entry in page for subject in entry.subjects)
         removed = with_ids(run, [entry for entry in page if entry.after is None])
