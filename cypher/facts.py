@@ -4,6 +4,8 @@ from kbc.cypher.quoting import identifier
 
 RELATION_TYPES = "CALL db.relationshipTypes() YIELD relationshipType RETURN relationshipType"
 
+CREATE_TYPES = "UNWIND $types AS type CALL db.createRelationshipType(type) RETURN count(*)"
+
 SERVER_VERSION = "CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN versions[0]"
 
 DATABASE_ID = "CALL db.info() YIELD id RETURN id"

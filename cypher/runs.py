@@ -39,6 +39,8 @@ MATCH ()-[f {{kbc_run: $run}}]->() WHERE {_OWN_EDGE} OR {_DECISION} OR f.kbc_kin
 RETURN coalesce(f.kbc_kind, 'fact'), count(f)
 """
 
+COUNT_TYPES = "MATCH ()-[f {kbc_run: $run}]->() RETURN type(f), count(f)"
+
 COUNT_NODES = f"""
 MATCH (e:Entity) WHERE {_OWN_NODE}
 AND NOT EXISTS {{ MATCH (e)-[f]-() WHERE NOT coalesce({_OWN_EDGE}, false) }}
@@ -52,7 +54,7 @@ BEGIN_UNDO = "MATCH (r:KbcRun {id: $run}) SET r.state = 'undoing' REMOVE r.curre
 
 FIND_DECISIONS = f"""
 MATCH ()-[f {{kbc_run: $run}}]->() WHERE {_DECISION} WITH f LIMIT $page
-WITH type(f) AS type, collect(id(f)) AS ids RETURN ids, [100] + [i IN tail(ids) | 5]
+WITH type(f) AS type, collect(id(f)) AS ids RETURN ids, [$type_cost] + [i IN tail(ids) | 5]
 """
 
 RESTORE_PROPOSALS = f"""
@@ -66,10 +68,10 @@ REMOVE p.kbc_proposed_by
 WITH h, p, t {WITHDRAW_STALE}
 """
 
-# By type, as the server loads a node's edges of one type together. The first of each type stands for that cost.
+# Of the types that have $ranks, in that order.
 FIND_EDGES = f"""
-MATCH ()-[f]->() WHERE {_OWN_EDGE} WITH f LIMIT $page
-WITH type(f) AS type, collect(id(f)) AS ids RETURN ids, [100] + [i IN tail(ids) | 1]
+MATCH ()-[f]->() WHERE $ranks[type(f)] IS NOT NULL AND {_OWN_EDGE} WITH f LIMIT $page
+WITH $ranks[type(f)] AS rank, collect(id(f)) AS ids RETURN ids, [$type_cost] + [i IN tail(ids) | 1] ORDER BY rank
 """
 
 DELETE_EDGES = f"MATCH ()-[f]->() WHERE id(f) IN $ids AND {_OWN_EDGE} DELETE f"

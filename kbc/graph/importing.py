@@ -52,6 +52,7 @@ def import_facts(
         counts = len(comparison.new), len(outdated), len(renaming.names)
         if dry_run:
             return Outcome(None, *counts, notes)
+        graph.check_room(sum(counts) + int((~comparison.known).sum()))
         with recorded(graph, "import", {"files": sources, "replace": replace}) as run:
             naming.write_names(graph, renaming.names, run.id)
             _add(graph, comparison, run.id)
@@ -75,17 +76,26 @@ def _add(graph: Connection, comparison: Comparison, run_id: str) -> None:
     write = partial(_write_entities, comparison, run_id)
     batches.write(graph, "Writing entities", write, batches.split(entities, BATCH, costs), writers)
     write = partial(_write_edges, facts, run_id, _types_can_be_values(graph))
-    narrow, wide = _edge_batches(comparison.new)
-    batches.write(graph, "Writing facts", write, narrow, writers)
-    batches.write(graph, "Writing facts", write, wide)  # these share their heads, so writers would deadlock
-    batches.write(graph, "Confirming facts", partial(_confirm, run_id), removing.in_batches(comparison.unchecked))
+    # A head's edges go together, which is fastest, unless it has so many that they may be of thousands of types.
+    new = comparison.new
+    is_wide = np.bincount(new[:, 0])[new[:, 0]] > batches.BATCH // batches.TYPE
+    batches.write(graph, "Writing facts", write, batches.split(new[~is_wide], BATCH), writers)
+    batches.write(graph, "Writing facts", write, _by_type(graph, facts, new[is_wide]))
+    unchecked = removing.in_batches(graph, comparison.unchecked)
+    batches.write(graph, "Confirming facts", partial(_confirm, run_id), unchecked)
 
 
-def _edge_batches(rows: Array) -> tuple[list[Array], list[Array]]:
-    """A head's edges go together, which is fastest, unless it has so many types that they must go by type."""
-    wide = np.bincount(rows[:, 0])[rows[:, 0]] > batches.BATCH // batches.TYPE
-    by_type = rows[wide][np.argsort(rows[wide, 1], kind="stable")]
-    return batches.split(rows[~wide], BATCH), batches.split(by_type, BATCH, batches.costs_by_type(by_type[:, 1]))
+def _by_type(graph: Connection, facts: Facts, rows: Array) -> list[Array]:
+    """Batches for one writer, as they share their heads. The types are made first, so that their order is known."""
+    if not len(rows):
+        return []
+    rank = batches.type_ranks(graph)
+    new = [facts.relations[i] for i in np.unique(rows[:, 1]).tolist() if facts.relations[i] not in rank]
+    types = batches.split(new, batches.BATCH // batches.TYPE)
+    batches.write(graph, "Adding relations", lambda batch, run: run(cypher.CREATE_TYPES, types=batch), types)
+    ranks = np.array([rank.get(name, len(rank) + i) for i, name in enumerate(facts.relations)])
+    rows = rows[np.argsort(-ranks[rows[:, 1]], kind="stable")]
+    return batches.split(rows, BATCH, batches.costs_by_type(rows[:, 1]))
 
 
 def _confirm(run_id: str, triples: list[Triple], run: Run) -> None:

@@ -129,7 +129,7 @@ class Journal:
             by_type[row[2]].append(row)
         created = {
             id_: removed[place][0].before
-            for edge_type, rows in by_type.items()
+            for edge_type, rows in reversed(by_type.items())
             for place, id_ in self.run(cypher.create_edges(edge_type), rows=rows)
         }
         properties.write(self.run, EDGE, created)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 
+import numpy as np
+
 from kbc.cypher import facts as cypher
 from kbc.errors import KbcError
 from kbc.graph import batches
@@ -45,12 +47,14 @@ def remove(graph: Connection, triples: list[Triple], run_id: str) -> None:
     def write(batch: list[Triple], run: Run) -> None:
         Journal(run, run_id).remove_edges(edges_of(run, batch))
 
-    batches.write(graph, "Removing facts", write, in_batches(triples))
+    batches.write(graph, "Removing facts", write, in_batches(graph, triples))
 
 
-def in_batches(triples: list[Triple]) -> list[list[Triple]]:
-    ordered = sorted(triples, key=lambda triple: triple[1])
-    return batches.split(ordered, PAGE, batches.costs_by_type([relation for _, relation, _ in ordered]))
+def in_batches(graph: Connection, triples: list[Triple]) -> list[list[Triple]]:
+    """Of stored facts."""
+    rank = batches.type_ranks(graph) if triples else {}
+    ordered = sorted(triples, key=lambda triple: rank[triple[1]])
+    return batches.split(ordered, PAGE, batches.costs_by_type(np.array([rank[triple[1]] for triple in ordered])))
 
 
 def edges_of(run: Run, triples: Collection[Triple]) -> list[int]:

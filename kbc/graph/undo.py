@@ -47,7 +47,8 @@ def undo(graph: Connection, run_id: str | None) -> Undo:
             drain(cypher.FIND_DECISIONS, cypher.RESTORE_PROPOSALS)
         if plan.proposals:
             drain(proposals.FIND, proposals.WITHDRAW, others=False, relations=None)
-        drain(cypher.FIND_EDGES, cypher.DELETE_EDGES)
+        for ranks in _types(graph, plan.run):
+            drain(cypher.FIND_EDGES, cypher.DELETE_EDGES, ranks=ranks)
         for _ in progress.track(UNDOING, range(graph.reading(lambda run: Journal(run, plan.run).pages()))):
             graph.writing(partial(_revert_last_page, plan.run))
         drain(cypher.FIND_NODES, cypher.DELETE_NODES)
@@ -60,6 +61,14 @@ def undo(graph: Connection, run_id: str | None) -> Undo:
 
 def _parameters(graph: Connection, run_id: str) -> dict[str, object]:
     return {"run": run_id, "names_recorded": graph.read(cypher.NAMES_RECORDED, run=run_id)[0][0]}
+
+
+def _types(graph: Connection, run_id: str) -> list[dict[str, int]]:
+    """The ranks of the types of the run's edges, in groups of about half a page of edges."""
+    rank = batches.type_ranks(graph)
+    counts = sorted(graph.read(cypher.COUNT_TYPES, run=run_id), key=lambda row: rank[row[0]])
+    groups = batches.split(counts, max(batches.PAGE // 2, 1), (count for _, count in counts))
+    return [{name: rank[name] for name, _ in group} for group in groups]
 
 
 def _revert_last_page(run_id: str, run: Run) -> None:
