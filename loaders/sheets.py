@@ -125,7 +125,7 @@ def _records(source: Source) -> Iterable[dict[str, Any]] | None:
 
 
 def _title(cell: str) -> str:
-    return clean(cell).casefold()
+    return clean(cell).casefold().replace(" ", "_")
 
 
 def _text(value: object) -> str:

@@ -73,7 +73,7 @@ def test_one_run_accepts_rejects_and_corrects(base, kbc, tmp_path):
 
 def test_a_correction_on_an_adopted_graph_means_a_node_of_the_right_label(base, tmp_path):
     base.graph.write(
-        "CREATE (:Person {id: 1}), (:Person {id: 2}), (:Firm {id: 1, name: 'Acme'}), (:Firm {id: 2, name: 'Bolt'})"
+        "CREATE (:Person {id: 1}), (:Person {id: 2}), (:Firm {id: 1, name: 'Acme'}), (:Firm {id: 3, name: 'Bolt'})"
     )
     base.adopt({"Person": "id", "Firm": "id"})
     proposal = replace(PROPOSALS[0], head="Person:1", tail="Firm:1", runners_up=())
@@ -81,7 +81,7 @@ def test_a_correction_on_an_adopted_graph_means_a_node_of_the_right_label(base, 
     base.export(file := tmp_path / "p.csv", "proposals")
     with pytest.raises(KbcError, match="line 2: no Firm has the key or the name Blot"):
         base.decide(edited(file, {"correction": "Blot"}))
-    assert base.decide(edited(file, {"correction": "2"})).corrected == 1
+    assert base.decide(edited(file, {"correction": "3"})).corrected == 1
     assert base.graph.read("MATCH (:Person)-[:r]->(f:Firm) RETURN f.name") == [["Bolt"]]
 
 

@@ -105,7 +105,10 @@ def _value(text: str, nodes: list[Node], proposal: Proposal, proposed: Node, pla
     if len(fitting) > 1:
         raise KbcError(f"{place}: several nodes are called {text}. Write one's key: {some([n.key for n in fitting])}.")
     if fitting:
-        return fitting[0].key, fitting[0].name
+        # With its label, or importing it could take it for a plain value.
+        node, prefix = fitting[0], f"{fitting[0].label.label}:"
+        bare = node.label is ENTITY or node.key == proposal.tail or node.key.startswith(prefix)
+        return node.key if bare else prefix + node.key, node.name
     if proposed.label is not ENTITY:
         raise KbcError(
             f"{place}: no {proposed.label.label} has the key or the name {text}. Correct it, or create the node first. "

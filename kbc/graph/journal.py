@@ -22,6 +22,7 @@ from kbc.graph.nodes import Directory, Reference, located
 from kbc.graph.properties import Properties
 
 PAGE = 2_000  # elements, which undo puts back in one transaction
+_MAKERS = frozenset({"kbc_run", "kbc_named_by"})  # the runs that wrote a node
 _IDENTIFYING = ("kbc_run", "relation")  # tell apart kbc's edges of one type between two nodes
 
 
@@ -66,8 +67,8 @@ class Journal:
         if not changes:
             return
         references = Directory(self.run).references(changes)
-        old = properties.read(self.run, NODE, changes, {"kbc_run"}.union(*changes.values()))
-        self._rely_on(own.get("kbc_run") for own in old.values())
+        old = properties.read(self.run, NODE, changes, _MAKERS.union(*changes.values()))
+        self._rely_on(own.get(name) for own in old.values() for name in _MAKERS)
         self._record(
             Entry((references[id_],), None, {name: old[id_].get(name) for name in new}, new)
             for id_, new in changes.items()

@@ -27,17 +27,11 @@ def plan_names(graph: Connection, names: Mapping[str, str], asked: Collection[st
     plan = Renaming()
     for keys in _in_batches(names):
         for key, node, stored in graph.reading(partial(_differing, {key: names[key] for key in keys})):
-            is_own = node.label is ENTITY and "kbc_run" in stored
-            is_unnamed = is_own and node.name == node.key.removeprefix(f"{ENTITY.label}:")
-            if key.endswith(names[key]) and key not in asked and not is_unnamed:
-                continue  # no more than the end of an address
-            if replace and node.label.name != node.label.key:
+            takes = _takes(node, stored, names[key], key in asked, replace)
+            if takes:
                 plan.names[key] = names[key]
-            elif not (is_own and stored.get("kbc_name") == names[key]):
-                if is_unnamed or (is_own and key in asked):
-                    plan.names[key] = names[key]
-                else:
-                    plan.kept.append(key)
+            elif takes is not None:
+                plan.kept.append(key)
     return plan
 
 
@@ -49,6 +43,19 @@ def write_names(graph: Connection, names: Mapping[str, str], run_id: str) -> Non
         Journal(run, run_id).change_nodes(changes)
 
     batches.write(graph, "Writing names", write, _in_batches(names))
+
+
+def _takes(node: Node, stored: Properties, name: str, asked: bool, replace: bool) -> bool | None:
+    """None where keeping the stored name needs no mention."""
+    is_own = node.label is ENTITY and "kbc_run" in stored
+    if is_own and node.name == node.key.removeprefix(f"{ENTITY.label}:") and "kbc_name" not in stored:
+        return True
+    # A node may have no property for its name, and a name may be no more than the end of an address.
+    if node.label.name == node.label.key or (node.key.endswith(name) and not asked):
+        return None
+    if replace:
+        return True
+    return None if is_own and stored.get("kbc_name") == name else is_own and asked
 
 
 def _in_batches(names: Mapping[str, str]) -> list[list[str]]:

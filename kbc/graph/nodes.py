@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kbc.cypher import nodes as cypher
 from kbc.errors import KbcError
@@ -144,7 +144,7 @@ class Directory:
             for labels, ids, keys, names in self.run(cypher.find(label, self.labels[:place], condition), **parameters):
                 if not set(map(type, keys)) <= {str, int}:
                     raise self._missing(label, ids, keys)
-                values = list(map(str, keys))
+                values, names = list(map(str, keys)), self._whole(label, ids, names)
                 found.ids += ids
                 found.values += values
                 found.names += [name or value for name, value in zip(names, values, strict=True)]
@@ -162,6 +162,13 @@ class Directory:
             if repeated := _repeated(found.keys):
                 raise KbcError(f"Several nodes would have the key {some(sorted(repeated))}. Rename one of each.")
         return found
+
+    def _whole(self, label: Label, ids: list[int], names: list[Any]) -> list[Any]:
+        if True not in names:
+            return names
+        long = [id_ for id_, name in zip(ids, names, strict=True) if name is True]
+        whole = {row[0]: row[1] for row in self.run(cypher.long_names(label), ids=long)}
+        return list(map(whole.get, ids, names))
 
     def _missing(self, label: Label, ids: list[int], keys: list[object]) -> KbcError:
         lacking = [id_ for id_, key in zip(ids, keys, strict=True) if type(key) not in (str, int)]
