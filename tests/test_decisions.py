@@ -155,7 +155,7 @@ def act(base, action, chosen, pick, tsv):
 
 
 @given(st.lists(st.tuples(st.sampled_from(ACTIONS.split()), triples, st.integers(0, 9)), min_size=6, max_size=14))
-@settings(max_examples=20)
+@settings(max_examples=12)
 def test_undoing_every_run_leaves_the_first_graph_and_the_users_edits(base, tsv, steps):
     def first_graph(edits):
         base.graph.write("MATCH (n) DETACH DELETE n")

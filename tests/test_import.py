@@ -73,7 +73,7 @@ def test_nothing_is_written_by_a_dry_run_or_when_any_file_is_bad(kbc, base, tsv)
     assert kbc("import", good, "--dry-run", "--json")["added"] == 1
     assert "no file" in kbc("import", good, good.with_name("missing.tsv"), fails=True)
     swapped = tsv([("a", str(i), "b") for i in range(MOST_RELATIONS + 1)], "swapped.tsv")
-    assert "different relations" in kbc("import", swapped, fails=True)
+    assert "different relations" in kbc("import", swapped, "--columns", "head,relation,tail", fails=True)
     assert snapshot(base) == []
 
 

@@ -153,7 +153,7 @@ def test_marks_are_also_refused_in_json_and_by_hidden_rows(tmp_path, titles):
     "text",
     [
         "head,relation,tail,confidence,head_name,tail_name,reason\r\na\xa0b,r,x,0.9,a\xa0b,Ex,reason 0\r\n",
-        '[["a\\u00a0b", "r", "x"]]',
+        '[{"head": "a\\u00a0b", "relation": "r", "tail": "x"}]',
     ],
 )
 def test_an_export_without_verdicts_and_a_plain_list_are_decided_whole(tmp_path, text):
