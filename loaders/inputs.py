@@ -21,7 +21,6 @@ def without_relation(path: Path) -> tuple[str | None, Path]:
 class Inputs:
     header: Sequence[str] = ()  # of neo4j-admin, which holds until the next
     names: list[Part] = field(default_factory=list)
-    has_split: bool = False  # at the user's marks
     _unused_header: str | None = None  # its file
     _has_text: bool = False
     _nodes: dict[str, Part] = field(default_factory=dict)  # where each id is declared

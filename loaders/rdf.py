@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
 from urllib.parse import quote, unquote
 
 from rdflib import RDFS, SKOS, BNode, Literal, URIRef
@@ -34,8 +35,9 @@ def read_rdf(source: Source) -> list[Part]:
     digest = hashlib.sha256(source.data)
     relations = _relation_names({predicate for _, predicate, _ in statements})
     naming = _naming_statements(statements, relations)
-    details = {detail_iri(detail): detail for detail in DETAILS if detail != "name"}
+    details: dict[Node, str] = {detail_iri(detail): detail for detail in DETAILS if detail != "name"}
 
+    @cache
     def key(node: Node) -> str:
         if isinstance(node, BNode):  # the same on every import of this file
             return blanks.setdefault(node, f"_:{digest.hexdigest()[:8]}-{len(blanks)}")
@@ -47,14 +49,14 @@ def read_rdf(source: Source) -> list[Part]:
             part.names[head] = str(value)
             if predicate in _LABELS:
                 continue
-        if detail := details.get(predicate):  # type: ignore[call-overload]
+        if detail := details.get(predicate):
             part.details[detail].setdefault(head, str(value))
         elif str(value).strip():
             part.exact.append((number, head, relations[predicate], key(value)))
         else:
             part.skipped.append(number)
-    for node in {node for s, _, o in statements for node in (s, o) if isinstance(node, URIRef)}:
-        if not _OWN.fullmatch(node):
+    for node in {node for s, _, o in statements for node in (s, o)}:
+        if isinstance(node, URIRef) and not _OWN.fullmatch(node):
             part.names.setdefault(str(node), _last_segment(node))
     return [part]
 

@@ -1,7 +1,6 @@
 """Files of any format to facts, with an account of what was cleaned, split and skipped."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,25 +8,24 @@ from pathlib import Path
 
 import numpy as np
 
-from kbc.data.facts import Array, Facts, Numbering, no_triples, split_by_relation
+from kbc.data.facts import Array, Facts, Numbering, no_triples
 from kbc.errors import KbcError
 from kbc.loaders import plausibility
 from kbc.loaders.cells import clean_relation, key_for, without_links
 from kbc.loaders.formats import read_parts
 from kbc.loaders.headers import DETAILS, NUMBER
 from kbc.loaders.inputs import Inputs, without_relation
-from kbc.loaders.lists import LIST_MARK, divided, likely_marks, lists_among
 from kbc.loaders.names import read_names
 from kbc.loaders.property_graph import means_a_node
 from kbc.loaders.source import Part, Source
+from kbc.loaders.splitting import split, suggestion
 from kbc.loaders.statements import HEAD, LINE, RELATION, TAIL, Statements
 from kbc.loaders.tables import LONGEST_CELL
 from kbc.records import Triple
-from kbc.runtime.wording import counted, quoted, some
+from kbc.runtime.wording import counted, some
 
 LONGEST_RELATION = 1000
 _UNSTORABLE = re.compile(r"[\0\ud800-\udfff]")
-SAMPLED = 3000  # rows in which lists are looked for that are not split
 _ENDS = [HEAD, TAIL]
 _LONG_VALUE = f"a value may have {LONGEST_CELL:,} characters. Shorten it"
 _LONG_RELATION = f"a relation may have {LONGEST_RELATION:,} characters. Check the columns' order"
@@ -97,16 +95,10 @@ class Reading:
                 raise KbcError(f"{part.place}, in a {detail}: {_BROKEN_TEXT}.")
             for key, value in values.items():
                 self.details[detail].setdefault(key_for(key), value)
-        typed, exact = self._cleaned(part), part.exact.rows
+        typed = self._cleaned(part)
         if part.subject:
             self._note(part, f"joined to an earlier row with the same {part.subject}", _repeated_subjects(typed))
-        if self.split_lists:
-            typed = self._split(part, part.as_typed, typed, LIST_MARK)
-        if self.split_at:
-            typed = self._split(part, part.as_typed, typed, self.split_at, is_asked=True)
-            exact = self._split(part, part.exact, exact, self.split_at, is_asked=True)
-        elif self.split_lists:
-            self._suggest_marks(part, typed)
+        typed, exact = self._split(part, typed, part.exact.rows)
         rows = np.concatenate([self._numbered(part, part.as_typed, typed), self._numbered(part, part.exact, exact)])
         self._rows.append(rows[np.argsort(rows[:, LINE], kind="stable"), HEAD:])
         self.skipped += len(part.skipped)
@@ -124,9 +116,6 @@ class Reading:
     def facts(self) -> Facts:
         """All that was added, in its order, with repeats. Checks what only all the inputs together can show."""
         self.notes += [note for note in self._inputs.check(self._entities, self.encoding) if note not in self.notes]
-        if self.split_at and not self._inputs.has_split:
-            note = f"--split-at {quoted(self.split_at)} found no list to split"
-            self.notes += [note] * (note not in self.notes)
         return self._facts(np.concatenate(self._rows))
 
     def _facts(self, rows: Array) -> Facts:
@@ -136,47 +125,26 @@ class Reading:
     def _cleaned(self, part: Part) -> Array:
         typed, numbers = part.as_typed, part.as_typed.numbers
         old, rows = typed.rows, typed.rows
-        rows[:, _ENDS] = typed.mapped(old[:, _ENDS], lambda text: numbers[without_links(text)])
+        if "</" in "".join(numbers):
+            rows[:, _ENDS] = typed.mapped(old[:, _ENDS], lambda text: numbers[without_links(text)])
         rows[:, RELATION] = typed.mapped(old[:, RELATION], lambda text: numbers[clean_relation(text)])
         self._note(part, "removed link tags, or a relation's colon or padding, in", rows[(rows != old).any(1), LINE])
         return rows
 
-    def _split(self, part: Part, statements: Statements, rows: Array, marks: str, is_asked: bool = False) -> Array:
-        texts, has_mark = list(statements.numbers), re.compile(f"[{re.escape(marks)}]").search
-        marked = statements.mapped(rows[:, TAIL], lambda text: bool(has_mark(text))) > 0
-        if not marked.any():
-            return rows
-        lists = {}
-        for own in split_by_relation(rows[np.isin(rows[:, RELATION], rows[marked, RELATION]), HEAD:]):
-            values = {texts[value] for value in own[:, 2].tolist()}
-            if is_asked:  # an id is never a list
-                lists[own[0, 1]] = {x: divided(x, marks) for x in values if x not in part.names and x not in part.ends}
-            else:
-                lists[own[0, 1]] = lists_among(values)
-        items = [lists[relation].get(texts[tail]) or [texts[tail]] for relation, tail in rows[marked, RELATION:]]
-        counts = np.ones(len(rows), np.int64)
-        counts[marked] = list(map(len, items))
-        self._inputs.has_split |= is_asked and bool((counts > 1).any())
-        where = quoted(marks) if is_asked else f"{marks} (--no-split keeps them whole)"
-        for chosen, start, end in (
-            (counts > 1, "split lists of", f"at {where} in"),
-            (marked & (counts == 1), "kept values of", "whole, as not lists, in"),
-        ):
-            relations = [texts[relation] for relation in dict.fromkeys(rows[chosen, RELATION].tolist())]
-            self._note(part, f"{start} {some(relations)} {end}", rows[chosen, LINE])
-        rows = np.repeat(rows, counts, axis=0)
-        rows[np.repeat(marked, counts), TAIL] = [statements.numbers[item] for own in items for item in own]
-        return rows
-
-    def _suggest_marks(self, part: Part, rows: Array) -> None:
-        texts, values = list(part.as_typed.numbers), defaultdict(set)
-        # A stride could miss a column of a wide table; the golden ratio's multiples fall evenly on all.
-        chosen = rows if len(rows) <= SAMPLED else rows[(np.arange(SAMPLED) * 0.6180339887 % 1 * len(rows)).astype(int)]
-        for relation, tail in chosen[:, RELATION:].tolist():
-            values[texts[relation]].add(texts[tail])
-        if marks := {relation: own for relation in values if (own := likely_marks(values[relation]))}:
-            option = f"--split-at {quoted(''.join(sorted(set(''.join(marks.values())))))}"
-            self.notes.append(f"{part.place}: values of {some(list(marks))} look like lists; {option} splits them")
+    def _split(self, part: Part, typed: Array, exact: Array) -> tuple[Array, Array]:
+        if self.split_lists:
+            typed = split(part, part.as_typed, typed)
+        if self.split_at:
+            before = len(typed) + len(exact)
+            typed, exact = (
+                split(part, part.as_typed, typed, self.split_at),
+                split(part, part.exact, exact, self.split_at),
+            )
+            if len(typed) + len(exact) == before > 0:
+                self.notes.append(f"{part.place}: --split-at found no list to split")
+        elif self.split_lists and (hint := suggestion(part.as_typed, typed)):
+            self.notes.append(f"{part.place}: {hint}")
+        return typed, exact
 
     def _numbered(self, part: Part, statements: Statements, rows: Array) -> Array:
         """With the numbers that all inputs share, in place of the statements' own."""
@@ -185,9 +153,11 @@ class Reading:
             if (faulty := statements.mapped(rows[:, columns], is_faulty).any(axis=1)).any():
                 raise KbcError(f"{part.place}, {part.unit} {rows[faulty.argmax(), LINE]}: {fault}.")
 
-        refuse(_ENDS, lambda text: len(text) > LONGEST_CELL, _LONG_VALUE)
-        refuse([RELATION], lambda text: len(text) > LONGEST_RELATION, _LONG_RELATION)
-        refuse([HEAD, RELATION, TAIL], lambda text: bool(_UNSTORABLE.search(text)), _BROKEN_TEXT)
+        if max(map(len, statements.numbers), default=0) > LONGEST_RELATION:
+            refuse(_ENDS, lambda text: len(text) > LONGEST_CELL, _LONG_VALUE)
+            refuse([RELATION], lambda text: len(text) > LONGEST_RELATION, _LONG_RELATION)
+        if _UNSTORABLE.search("".join(statements.numbers)):
+            refuse([HEAD, RELATION, TAIL], lambda text: bool(_UNSTORABLE.search(text)), _BROKEN_TEXT)
         rows[:, _ENDS] = statements.mapped(rows[:, _ENDS], self._entity)
         rows[:, RELATION] = statements.mapped(rows[:, RELATION], self._relations.__getitem__)
         return rows
@@ -216,7 +186,7 @@ class Reading:
                 )
 
     def _note(self, part: Part, what: str, lines: Array, why: str = "") -> None:
-        if len(lines := np.unique(lines)):
+        if len(lines) and len(lines := np.unique(lines)):
             count = counted(len(lines), "row")
             self.notes.append(f"{part.place}: {what} {count}{why}: {part.unit} {some(lines[:11].tolist())}")
 

@@ -70,9 +70,11 @@ def read_wide(table: Table, titles: list[str], subject: int, rows: Iterator[Row]
         unread |= {lists.labels, lists.values}
         part.how += f", with the labels in {titles[lists.labels]} and their values in {titles[lists.values]}"
     ids = ids_of(titles, subject, sample)
+    untitled = [i for i, title in enumerate(titles) if i > first and not title]
     for line, cells in rows:
         filled = [(i, cell) for i, cell in enumerate(cells) if cell and i >= first and i != subject]
-        if subject >= len(cells) or not cells[subject] or any(i >= len(titles) or not titles[i] for i, _ in filled):
+        spills = len(cells) > len(titles) or (untitled and any(i in untitled for i, _ in filled))
+        if subject >= len(cells) or not cells[subject] or spills:
             part.skipped.append(line)
         elif _TOTAL.fullmatch(cells[subject]) and all(_AMOUNT.fullmatch(cell) for _, cell in filled):
             part.remark("left out the totals in", line)

@@ -50,7 +50,7 @@ def _read_sheet(name: str, sheet: Sheet, source: Source, may_be_notes: bool) -> 
     place, exact = f"{source.path}, sheet {name}", name == EXPORTED and bool(sheet) and tuple(sheet[0][:3]) == ENDS
     rows, faulty = [], []
     for line, row in enumerate(sheet, 1):
-        cells = list(map(as_text, row))
+        cells = [cell if type(cell) is str else as_text(cell) for cell in row]
         if not exact and not _ERRORS.isdisjoint(cells):
             cells = ["" if cell in _ERRORS else cell for cell in cells]
             faulty.append(line)
@@ -117,8 +117,6 @@ def _open_document_merges(source: Source) -> dict[str, list[Merge]] | None:
 def as_text(value: object) -> str:
     """As a spreadsheet shows it by default: 8, not 8.0."""
     match value:
-        case str():
-            return value
         case CellError():
             return "#N/A"
         case bool():
