@@ -8,7 +8,7 @@ from kbc.errors import KbcError
 from kbc.loaders import advice, headers
 from kbc.loaders.cells import clean
 from kbc.loaders.layouts import refuse_unclear_edges
-from kbc.loaders.nested import Adder, as_table, is_objects, leaves, text_of
+from kbc.loaders.nested import Adder, as_table, is_objects, labelled, leaves, text_of
 from kbc.loaders.source import Part, Source
 from kbc.loaders.wide import Ids, ParallelLists, add_infobox, ids_of, parallel_lists
 
@@ -90,7 +90,9 @@ def _items(value: Any) -> str | list[str]:
 
 
 def _is_attributes(value: Any) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list) and all(isinstance(item, dict) for item in value))
+    return isinstance(value, dict) or (
+        isinstance(value, list) and all(isinstance(x, dict) or labelled(x) for x in value)
+    )
 
 
 def _is_table(value: Any, place: str) -> bool:

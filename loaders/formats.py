@@ -35,7 +35,7 @@ FORMATS = {
         (".nt", ".ttl", ".nq", ".trig", ".rdf", ".owl", ".jsonld"),
         r"\s*(#.*\n\s*)*(@prefix\s|@base\s|PREFIX\s|(<\w+:\S*>|_:\w+)\s+<.*\.\s*(\n|$))|" + _XML + r"<(\w+:)?RDF\b",
     ),
-    "table": Format("layouts:read_delimited", options=(*_OF_RECORDS, "separator")),
+    "table": Format("table_facts:read_delimited", options=(*_OF_RECORDS, "separator")),
 }
 _CYPHER = (
     r"(?i)(\s*(//.*|:\w+.*)\n)*\s*((CREATE|MERGE|MATCH)\s*(\w+\s*=\s*)?\(\s*[\w`]*\s*[:{)]|UNWIND\s+[\[$]"

@@ -10,8 +10,8 @@ Cells = Sequence[str]
 _HEAD = "head h subject s subj source from start entity entity1 e1 name title 实体 实体1 头实体 主体 主语 名称 词条"
 # These say that a row is an edge, whatever its other titles are.
 _EDGE = (
-    "relation rel predicate pred relationship relationtype relationshiptype reltype edgetype relationname "
-    "关系 关系类型 关系名称 谓语 谓词"
+    "relation rel rela predicate pred relationship relationtype relationshiptype reltype edgetype relationname "
+    "edge 关系 关系类型 关系名称 谓语 谓词"
 )
 _RELATION = f"{_EDGE} r p property attribute attributename type 属性 属性名"
 _TAIL = (
@@ -22,7 +22,7 @@ _VAGUE = {"source", "type", "name", "title", "start", "end"}
 _PAIRS = "source:target from:to src:dst head:tail subject:object start:end 1:2 头:尾 起:终 源:目标"
 _NO_ENDS = re.compile("type|label|kind|pos|offset|idx|index|span|date|time|year|类")
 # Beside two ends, in order of preference.
-_EDGE_TITLES = f"{_EDGE} label labele type edge interaction r p name value text 类型 名称".split()
+_EDGE_TITLES = f"{_EDGE} label labele type interaction r p name value text 类型 名称".split()
 _DIRECTIONS = {"directed", "undirected", "mutual", "mixed"}  # what Gephi puts under Type
 _SUBJECT = re.compile(
     r"head|entity|subject|(?:\w*_|\w+ )?(?:name|title)|species|item"

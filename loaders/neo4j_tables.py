@@ -36,7 +36,8 @@ def read_if_recognised(table: Table, first_rows: list[Row], source: Source) -> P
 
 
 def _is_apoc(cells: Sequence[str]) -> bool:
-    return set(cells) >= set(_APOC[:2]) or set(cells) >= set(_APOC[2:])
+    titles = set(map(str.lower, cells))
+    return titles >= set(_APOC[:2]) or titles >= set(_APOC[2:])
 
 
 def _is_admin(cells: Sequence[str]) -> bool:
@@ -81,6 +82,7 @@ def _read_admin(table: Table, header: Sequence[str], rows: Iterator[Row], source
 
 def _read_apoc(table: Table, header: Sequence[str], rows: Iterator[Row], source: Source) -> Part:
     part = Part(table.place, "an APOC export, without the relationships' properties", table.unit)
+    header = [title.lower() if title.lower() in _APOC else title for title in header]
     for line, cells in rows:
         row = {title: cell for title, cell in zip(header, cells, strict=False) if cell}
         key, labels, start, relation, end = (row.pop(title, "") for title in _APOC)

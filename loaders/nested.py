@@ -3,10 +3,12 @@
 import datetime
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import permutations
 from typing import Any
 
 from kbc.errors import KbcError
-from kbc.loaders.headers import TRIPLE_HEADER, word_of
+from kbc.loaders.headers import TRIPLE_HEADER, edge_column, word_of
 
 Record = tuple[int, Any]  # its line or number, and its value
 Adder = Callable[[int, Any], bool]  # adds a record's facts, and tells whether it had the expected shape
@@ -14,7 +16,7 @@ Adder = Callable[[int, Any], bool]  # adds a record's facts, and tells whether i
 DEEPEST = 20
 SAMPLED = 200  # records that settle a shape
 _OWN_TEXT = ("@value", "name", "text", "word", "formatter", "id")
-_LABELS = {*TRIPLE_HEADER[1], "name", "key", "label"} - {"type"}
+_LABELS = {*TRIPLE_HEADER[1], "name", "key", "label"}
 _VALUES = TRIPLE_HEADER[2] - {"end", "to", "attribute"}
 
 
@@ -50,7 +52,7 @@ def leaves(value: Any, place: str, path: str = "", depth: int = 0) -> Iterator[t
                 yield from leaves(inner, place, f"{path}.{key}" if path else str(key), depth + 1)
     elif isinstance(value, list | tuple):
         for inner in value:
-            if pair := isinstance(inner, dict) and len(inner) == 2 and _labelled(inner):
+            if pair := not isinstance(inner, str) and labelled(inner):
                 yield from leaves(pair[1], place, pair[0], depth + 1)
             else:
                 yield from leaves(inner, place, path, depth + 1)
@@ -58,11 +60,23 @@ def leaves(value: Any, place: str, path: str = "", depth: int = 0) -> Iterator[t
         yield path, text_of(value)
 
 
-def _labelled(item: dict[str, Any]) -> tuple[str, Any] | None:
-    """As in {"name": "产地", "value": "云栖镇"}."""
-    for label, value in (item, reversed(item)):
-        if word_of(label) in _LABELS and word_of(value) in _VALUES and (text := text_of(item[label])):
-            return text, item[value]
+def labelled(item: Any) -> tuple[str, Any] | None:
+    """A list's item that is a relation with its value: ["产地", "云栖镇"], or {"name": "产地", "value": "云栖镇"}."""
+    if isinstance(item, list | tuple) and len(item) == 2:
+        return (item[0], item[1]) if isinstance(item[0], str) and any(map(str.isalpha, item[0])) else None
+    if isinstance(item, dict) and (keys := _label_and_value(tuple(item))) and (label := text_of(item[keys[0]])):
+        return label, item[keys[1]]
+    return None
+
+
+@lru_cache(1000)
+def _label_and_value(keys: tuple[str, ...]) -> tuple[str, str] | None:
+    """An edge may have further keys, such as a weight."""
+    for label, value in permutations(keys[:8], 2):
+        words = word_of(label), word_of(value)
+        is_edge = words[1] == "target" or edge_column([label]) == 0
+        if words[0] in _LABELS and words[1] in _VALUES and (is_edge or (len(keys) == 2 and words[0] != "type")):
+            return label, value
     return None
 
 

@@ -13,7 +13,8 @@ from kbc.loaders.source import Part, Source
 
 _NODES, _LINKS = ("nodes", "vertices", "entities", "data"), ("links", "edges", "relationships", "rels", "relations")
 _LABELS = ("labels", "labelV")
-_DRAWING = re.compile(r"[fvp]?[xyz]|[rgb]|index|symbol\w*|\w*[sS]tyle|draggable|fixed|position|shape_type|label\..*")
+_DRAWING = re.compile(r"[fvp]?[xyz]|[rgb]|index|symbol\w*|\w*[sS]tyle|draggable|fixed|position")
+_FLOAT = re.compile(r"[-+.\deE]+")
 _COLOUR = re.compile(r"#[0-9a-fA-F]{3,8}|rgba?\(.*\)")
 _ID_FIRST = ("id", "name")
 
@@ -69,11 +70,8 @@ def read_graph(part: Part, graph: Graph, source: Source) -> Part:
 
 def _unwrapped(element: dict[str, Any]) -> dict[str, Any]:
     """Cytoscape keeps all but the drawing under `data`."""
-    return (
-        element["data"]
-        if isinstance(element.get("data"), dict) and "id" not in element and "source" not in element
-        else element
-    )
+    is_wrapped = isinstance(element.get("data"), dict) and element.keys().isdisjoint(("id", "source"))
+    return element["data"] if is_wrapped else element
 
 
 def _properties(element: dict[str, Any]) -> dict[str, Any]:
@@ -87,7 +85,7 @@ def _add_node(part: Part, number: int, node: dict[str, Any], categories: Sequenc
         part.skipped.append(number)
         return key
     properties: dict[str, list[str]] = {}
-    outer = {name: x for name, x in node.items() if name != title and x is not inner and not _DRAWING.fullmatch(name)}
+    outer = {name: x for name, x in node.items() if name != title and x is not inner and not _is_drawing(name, x)}
     for name, text in (*leaves(outer, part.place), *leaves(inner, part.place)):
         if name == "category" and text.isdecimal() and int(text) < len(categories):
             text = categories[int(text)]
@@ -96,6 +94,11 @@ def _add_node(part: Part, number: int, node: dict[str, Any], categories: Sequenc
     labels = [label for name in _LABELS for text in properties.pop(name, ()) for label in text.split(":")]
     add_node(part, number, key, labels, properties)
     return key
+
+
+def _is_drawing(name: str, value: Any) -> bool:
+    """A position or a style in words is a property like any other."""
+    return bool(_DRAWING.fullmatch(name)) and (not isinstance(value, str) or bool(_FLOAT.fullmatch(value)))
 
 
 def _link_keys(part: Part, what: str, links: list[dict[str, Any]], source: Source) -> tuple[str, str, str]:
@@ -125,4 +128,5 @@ def _link_keys(part: Part, what: str, links: list[dict[str, Any]], source: Sourc
 def _reference(part: Part, keys: list[str], ends: set[str]) -> dict[str, str]:
     """A link refers to a node by its id, its name or its place in the list: whichever finds the most."""
     ways = [{key: key for key in keys}, {part.names.get(key, key): key for key in keys}]
-    return max([*ways, {str(i): key for i, key in enumerate(keys)}], key=lambda way: len(ends & way.keys()))
+    ways += [{f"{i}{point}": key for i, key in enumerate(keys)} for point in ("", ".0")]
+    return max(ways, key=lambda way: len(ends & way.keys()))

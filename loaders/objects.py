@@ -11,11 +11,11 @@ from kbc.errors import KbcError
 from kbc.loaders import headers, plausibility
 from kbc.loaders.exported import is_export
 from kbc.loaders.formats import check_options, not_data
-from kbc.loaders.layouts import read_table
 from kbc.loaders.nested import SAMPLED, Record, is_objects, objects_among, text_of, too_deep
 from kbc.loaders.node_links import graph_in, graph_of_records, read_graph
 from kbc.loaders.records import read_records
 from kbc.loaders.source import Part, Source
+from kbc.loaders.table_facts import read_table
 from kbc.loaders.tables import Table, cleaned
 
 _SPACE = re.compile(r"\s*")

@@ -25,6 +25,7 @@ NEARLY_ALL = 0.9
 UNLIKELY = 0.002
 SAMPLED = 200
 LONGEST_ID = 40
+_SELF_NESTED = re.compile(r"(?<![^.])(\w+)\.\1\.")
 _FIGURES = re.compile(r"\d\d")  # a title has one digit at most, as entity1 does
 
 
@@ -41,12 +42,12 @@ def check(part: Part) -> None:
             f"a thing of its own, give {columns_option(other)}. If rows with the same {part.subject} describe one "
             f"thing, give {part.advice}"
         )
-    by_subject = _OF_TRIPLES if part.subject is None else [] if part.subject else _OF_OBJECTS
+    by_subject = _OF_TRIPLES if part.subject is None else _OF_ROWS if part.subject else _OF_OBJECTS
     tests = _OF_EDGES if part.edge_types else by_subject
     if doubt := next(filter(None, (test(counts) for test in tests)), None):
         raise KbcError(
             f"{part.place} is probably not {part.how}: {doubt}. The first fact would be "
-            f"{' | '.join(counts.sample[0])[:100]}. {part.advice}"
+            f"{' | '.join(counts.sample[0])[:100]}. {'To read it so, give ' * bool(part.subject)}{part.advice}"
         )
 
 
@@ -109,7 +110,12 @@ def _better_subject(counts: _Counts) -> str | None:
 
 def _bracketed(counts: _Counts) -> str | None:
     code = sum(head[0] in "{[(<" and head[-1] not in "}])>" and tail[-1] in "}])>,;" for head, _, tail in counts.sample)
-    return "the cells are pieces of code" if 2 * code > len(counts.sample) >= 3 else None
+    return "the cells are pieces of code, whose brackets must go first" if 2 * code > len(counts.sample) >= 3 else None
+
+
+def _tree(counts: _Counts) -> str | None:
+    found = next(filter(_SELF_NESTED.search, counts.some_of(RELATION)), None)
+    return found and f"it is a tree, whose nested entities would get no facts of their own, as in {found}"
 
 
 def _nested(counts: _Counts) -> str | None:
@@ -145,22 +151,14 @@ def _numbered(counts: _Counts) -> str | None:
 
 def _misordered(counts: _Counts) -> str | None:
     """A graph has fewer relations than values, and its relations are seldom entities too."""
-    for end, other in ((TAIL, HEAD), (HEAD, TAIL)):
-        fewer = np.count_nonzero(counts.uses[end]) < counts.relations
-        if (
-            fewer
-            and counts.relations >= 3
-            and counts.shared(RELATION, other) >= max(0.25, 2 * counts.shared(end, other))
-        ):
+    for end, other, distinct in ((TAIL, HEAD, counts.tails), (HEAD, TAIL, counts.heads)):
+        are_entities = counts.shared(RELATION, other) >= max(0.25, 2 * counts.shared(end, other))
+        if are_entities and counts.relations > max(distinct, 2):
             return "the relations would be entities too"
-    enough = len(counts.rows) >= FEW and counts.heads >= 3
-    if enough and 2 * counts.tails <= counts.relations:
-        among_entities = counts.shared(TAIL, HEAD) > 0.5 > counts.shared(RELATION, HEAD)
-        return (
-            None
-            if among_entities
-            else f"there would be {counts.relations:,} relations, but only {counts.tails:,} values"
-        )
+    # A few entities may be related in many ways.
+    is_dense = counts.shared(TAIL, HEAD) > 0.5 > counts.shared(RELATION, HEAD)
+    if len(counts.rows) >= FEW and counts.heads >= 3 and 2 * counts.tails <= counts.relations and not is_dense:
+        return f"there would be {counts.relations:,} relations, but only {counts.tails:,} values"
     return None
 
 
@@ -175,6 +173,6 @@ def _first_row(counts: _Counts) -> str | None:
 
 
 # What can go wrong depends on what was inferred. Under a header, only the subject was.
-_OF_EDGES = [_unrepeated]
-_OF_OBJECTS = [_nested, _unrepeated, _two_subjects, _numbered]
+_OF_ROWS, _OF_EDGES = [_tree], [_unrepeated]
+_OF_OBJECTS = [_tree, _nested, _unrepeated, _two_subjects, _numbered]
 _OF_TRIPLES = [_bracketed, _unrepeated, _two_subjects, _numbered, _misordered, _first_row]

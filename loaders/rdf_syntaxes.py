@@ -63,7 +63,7 @@ def parse(source: Source) -> tuple[str, list[Statement]]:
 
 
 def _syntax(source: Source) -> tuple[str, str]:
-    opening = source.text[:10_000]
+    opening = source.text[:10_000].replace("\r", "\n")
     if re.match(r'\s*(?:\[\s*)?\{\s*"', opening):
         return "JSON-LD", "json-ld"
     if _XML.match(opening):
@@ -95,6 +95,8 @@ def _json_ld(source: Source) -> str:
         return {"@vocab": "http://schema.org/", "id": "@id", "type": "@type"} if isinstance(context, str) else context
 
     def checked(item: dict[str, Any]) -> dict[str, Any]:
+        if " " in str(item.get("@id", "")):  # rdflib would drop it without a word
+            raise KbcError(f"{source.path}: the @id {item['@id']!r} has a space, which no IRI may. Write it as %20.")
         if "@import" in item:
             local(f"@import {item['@import']}")
         return item | {"@context": local(item["@context"])} if "@context" in item else item

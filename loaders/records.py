@@ -92,7 +92,9 @@ def _recognised_keys(part: Part, objects: list[dict[str, Any]], source: Source, 
         if source.relation and ends:
             return [titles[i] for i in ends]
         layout = by_titles(titles, rows, listed and bool(ends))
-        if layout and len(layout.columns) == 3 and headers.column(rows, layout.columns[1]):
+        # In an entity's own list of edges, no key holds the head.
+        has_head = not listed or ends or any(headers.word_of(title) in headers.TRIPLE_HEADER[0] for title in titles)
+        if has_head and layout and len(layout.columns) == 3 and headers.column(rows, layout.columns[1]):
             part.advice = layout.advice
             return [titles[i] for i in layout.columns]
     return []

@@ -44,7 +44,7 @@ def delimited(source: Source, columns: int = 3) -> Table:
     quote = '"'
     if separator == "," and all(_TUPLE.fullmatch(line) for line in opening if line.strip(" []\r\n")):
         quote = "'" if "".join(opening).count("'") > "".join(opening).count('"') else quote
-        text = re.sub(r"(?m)^[ \t]*[(\[]|[)\]],?[ \t]*(?=\r|$)", "", text)
+        text = re.sub(r"(?m)(?:^|(?<=\r))[ \t]*[(\[]|[)\]],?[ \t]*(?=\r|$)", "", text)
     quoted = separator in ",;" or (len(separator) == 1 and _quotes_are_syntax(text, separator))
     ending = opening[0][len(opening[0].rstrip("\r\n")) :] if opening and not source.separator else ""
 

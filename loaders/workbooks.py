@@ -13,8 +13,8 @@ from kbc.errors import KbcError
 from kbc.loaders.cells import clean
 from kbc.loaders.exported import EXPORTED
 from kbc.loaders.headers import ENDS
-from kbc.loaders.layouts import read_table
 from kbc.loaders.source import Part, Source
+from kbc.loaders.table_facts import read_table
 from kbc.loaders.tables import Table, cleaned
 from kbc.loaders.text import plain_xml
 from kbc.runtime.wording import quoted, some

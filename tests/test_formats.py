@@ -58,6 +58,7 @@ FILES = {
     "pairs.csv": "动物1,动物2,关系\n" + lines((h, t, r) for h, r, t in ROWS),
     "one word.csv": "Animal,relation,Other\n" + lines(ROWS),
     "two rows.csv": lines([["名称", "分类", "习性", None], [None, *WIDE[0][1:]], *WIDE[1:]]),
+    "groups.csv": lines([["动物", None, "习性", "形态"], *WIDE]),
     "two languages.csv": lines([WIDE[0], ["name", "family", "food", "legs"], *WIDE[1:]]),
     "total.csv": lines([*WIDE, ["合计", None, None, 4]]),
     "infoboxes.csv": "title,keys,values\n虎,科：##食物：,猫科##鹿、野猪等\n狼,科##腿数,犬科##4\n",
@@ -65,6 +66,8 @@ FILES = {
         [{"name": h, "keys": [r, ""], "values": [t, ""]} for h, r, t in ROWS[:1]]
         + [{"name": h, "keys": [r, r], "values": [t, t]} for h, r, t in ROWS]
     ),
+    "pairs.json": json.dumps({h: [[r, t] for own, r, t in ROWS if own == h] for h, _, _ in ROWS}),
+    "adjacent.json": json.dumps([{"id": h, "edges": [{"type": r, "target": t, "weight": 1}]} for h, r, t in ROWS]),
     "labelled.json": json.dumps([{"name": h, "infobox": [{"key": r, "value": t}]} for h, r, t in ROWS]),
     "unclean.jsonl": json_lines(
         [{"s": "虎", "p": "食物：", "o": "鹿、野猪"}, *({"s": h, "p": r, "o": t} for h, r, t in ROWS)]

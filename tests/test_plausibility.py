@@ -81,6 +81,7 @@ def test_a_doubtful_file_is_refused_with_advice_that_works(tmp_path, name):
     [
         {"people": [{"name": "Ann", "age": 3}, {"name": "Bo", "age": 4}], "towns": [{"name": "Oslo"}]},
         {"name": {"0": "Ann", "1": "Bo", "2": "Cy"}, "city": {"0": "Oslo", "1": "Rome", "2": "Oslo"}},
+        {"name": "a", "children": [{"name": "b", "children": [{"name": "c"}]}]},
         [{"tokens": ["a", "b"], "relations": [{"head": 0, "type": "r", "tail": 1}]}],
     ],
 )

@@ -170,3 +170,9 @@ def test_a_dictionary_keeps_words_with_other_characters_whole(tmp_path):
 def test_two_tables_cannot_give_one_id_to_different_things(tmp_path):
     with pytest.raises(KbcError, match="The id 1 is Tea in"):
         read_all(tmp_path, {"a.csv": "id,name\n1,Tea\n", "b.csv": "id,name\n1,Ann\n"}, columns=["id"])
+
+
+@pytest.mark.parametrize("header", [[], [("node1", "node2")], [("From", "To")]])
+def test_a_path_can_give_pairs_their_relation(tsv, header):
+    path = tsv([*header, ("1", "2"), ("3", "4")])
+    assert Reading().triples(f"NEXT={path}") == [("1", "NEXT", "2"), ("3", "NEXT", "4")]
