@@ -26,7 +26,7 @@ UNLIKELY = 0.002
 SAMPLED = 200
 LONGEST_ID = 40
 _SELF_NESTED = re.compile(r"(?<![^.])(\w+)\.\1\.")
-_FIGURES = re.compile(r"\d\d")  # a title has one digit at most, as entity1 does
+_FIGURES = re.compile(r"\d\W?\d")  # a title has one digit at most, as entity1 does
 
 
 def check(part: Part) -> None:
@@ -38,7 +38,7 @@ def check(part: Part) -> None:
     counts = _Counts(rows, list(statements.numbers))
     if part.subject and (other := _better_subject(counts)):
         raise KbcError(
-            f"{part.place}: some rows have the same {part.subject}, but no two have the same {other}. If each row is "
+            f"{part.place}: some rows have the same {part.subject}, but not the same {other}. If each row is "
             f"a thing of its own, give {columns_option(other)}. If rows with the same {part.subject} describe one "
             f"thing, give {part.advice}"
         )
@@ -99,11 +99,12 @@ def _better_subject(counts: _Counts) -> str | None:
         and 2 * counts.heads <= len(subjects)
         and np.count_nonzero(np.diff(subjects)) >= counts.heads
     )
-    filled = np.flatnonzero(counts.uses[RELATION] == len(subjects)).tolist()
+    filled = np.flatnonzero(counts.uses[RELATION] >= NEARLY_ALL * len(subjects)).tolist()
     for relation in sorted(filled, key=lambda i: not headers.is_id(counts.texts[i])):
         if scattered or headers.is_id(counts.texts[relation]):
             values = set(rows[rows[:, RELATION] == relation, TAIL].tolist())
-            if len(values) == len(subjects) and all(len(counts.texts[i]) <= LONGEST_ID for i in values):
+            is_key = counts.heads < len(values) <= len(subjects) and len(values) >= NEARLY_ALL * len(subjects)
+            if is_key and all(len(counts.texts[i]) <= LONGEST_ID for i in values):
                 return counts.texts[relation]
     return None
 

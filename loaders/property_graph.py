@@ -16,7 +16,8 @@ def add_node(part: Part, line: int, key: str, labels: Iterable[str], properties:
     if title and properties[title][0] != key:
         part.names.setdefault(key, properties[title][0])
     part.exact += [(line, key, LABEL_RELATION, label) for label in labels if label]
-    part.exact += [(line, key, name, x) for name, values in properties.items() if name != title for x in values if x]
+    facts = ((name, x) for name, values in properties.items() if name and name != title for x in values if x)
+    part.exact += [(line, key, name, value) for name, value in facts]
 
 
 def add_edge(part: Part, line: int, head: str, relation: str, tail: str) -> None:

@@ -61,15 +61,16 @@ def delimited(source: Source, columns: int = 3) -> Table:
             skipinitialspace=True,
             strict=True,
         )
-        line = 1
+        line, width = 1, 0
         try:
             for cells in reader:
-                if reader.line_num > line and ending and _swallows_rows(cells, separator, ending):
+                if reader.line_num > line and ending and _swallows_rows(cells, separator, ending, width or len(cells)):
                     raise KbcError(
                         f"{source.path}, line {line}: a quote opens there and closes on line {reader.line_num}, so the "
                         "rows between would become one cell. Delete the two quotes. If it is one cell, give "
                         f"--separator {wording.quoted(separator)}."
                     )
+                width = len(cells)
                 if cells := cleaned(cells):
                     yield line, cells
                 line = reader.line_num + 1
@@ -120,13 +121,13 @@ def _separator(lines: list[str], columns: int) -> str:
     return next(fitting, usual)
 
 
-def _swallows_rows(cells: list[str], separator: str, ending: str) -> bool:
+def _swallows_rows(cells: list[str], separator: str, ending: str, width: int) -> bool:
     """Whether the lines of one quoted record would each be a whole row without the quotes."""
     lines = [line.split(separator) for line in separator.join(cells).split(ending) if line]
-    whole = [line for line in lines if len(line) == len(lines[0])]
-    if len(lines) < 2 or len(lines[0]) < len(cells) or len(whole) < 0.9 * len(lines):
+    whole = [line for line in lines if len(line) == width > 1]
+    if len(whole) < max(2, 0.9 * len(lines)):
         return False
-    return len(cells) > 1 and (len(lines) > 2 or any(x == y != "" for x, y in zip(*whole, strict=True)))
+    return len(whole) > 2 or any(x == y != "" for x, y in zip(*whole, strict=True))
 
 
 def cleaned(cells: Iterable[str], cleaner: Callable[[str], str] = clean) -> list[str]:
