@@ -52,20 +52,20 @@ def is_changed_by_import(text: str, is_relation: bool = False) -> bool:
 def protected(text: str, is_relation: bool = False) -> str:
     r"""A cell that neither a spreadsheet nor `import` changes.
 
-    =1+1 becomes '=1+1, 007 becomes '007', and a no-break space becomes '\u{a0}'.
+    =1+1 becomes '=1+1, 007 becomes '{007}, and a no-break space becomes '{\u{a0}}.
     """
     if _needs_quotes(text):
         composed = unicodedata.is_normalized("NFC", text)
         kept = {c for c in text if c.isprintable() and c != "\\" and (composed or c.isascii())}
-        return "'" + "".join(c if c in kept else f"\\u{{{ord(c):x}}}" for c in text) + "'"
+        return "'{" + "".join(c if c in kept else f"\\u{{{ord(c):x}}}" for c in text) + "}"
     return _marked(text, is_relation)
 
 
 def unprotected(cell: str, is_relation: bool = False) -> str:
-    """Other apostrophes are text, as in '07."""
+    """Other apostrophes are text, as in '07 and '007'."""
     if not cell.startswith("'"):
         return cell
-    text = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell[1:-1])
+    text = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), cell[2:-1])
     if _needs_quotes(text) and protected(text) == cell:
         return text
     return cell[1:] if _marked(cell[1:], is_relation) == cell else cell
@@ -81,6 +81,6 @@ def _marked(text: str, is_relation: bool) -> str:
 
 
 def _needs_quotes(text: str) -> bool:
-    bare = text.strip("'")
+    bare = text.lstrip("'{").rstrip("}")
     converted = _CONVERTED.fullmatch(bare) and not _PLAIN_NUMBER.fullmatch(bare)
     return bool(converted or clean(bare) != bare or "\t" in bare or "\r" in bare or _ESCAPE.search(bare))

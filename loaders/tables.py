@@ -123,11 +123,12 @@ def _separator(lines: list[str], columns: int) -> str:
 
 def _swallows_rows(cells: list[str], separator: str, ending: str, width: int) -> bool:
     """Whether the lines of one quoted record would each be a whole row without the quotes."""
-    lines = [line.split(separator) for line in separator.join(cells).split(ending) if line]
+    lines = [line.split(separator) for line in separator.join(cells).split(ending)]
     whole = [line for line in lines if len(line) == width > 1]
     if len(whole) < max(2, 0.9 * len(lines)):
         return False
-    return len(whole) > 2 or any(x == y != "" for x, y in zip(*whole, strict=True))
+    # A few paragraphs may have that many commas by chance, but rows also repeat a value.
+    return len(whole) > 4 or any(all(values) and len(set(values)) < len(values) for values in zip(*whole, strict=True))
 
 
 def cleaned(cells: Iterable[str], cleaner: Callable[[str], str] = clean) -> list[str]:

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kbc import KbcError
-from kbc.loaders.listings import read_decisions
+from kbc.loaders.listings import read_questions
 from kbc.loaders.triples import Reading
 
 FACTS = [(f"town{i}", ["near", "trades with"][i % 2], f"town{(7 * i + 3) % 60}") for i in range(60)]
@@ -107,9 +107,9 @@ def test_a_few_typed_facts_pass(tmp_path, facts, separator):
     assert read(tmp_path, "a.txt", lines(facts, separator))[0] == set(facts)
 
 
-def test_lists_of_decisions_are_not_checked(tmp_path):
+def test_lists_of_questions_are_not_checked(tmp_path):
     (tmp_path / "a.csv").write_text(CASES["star.csv"][0], "utf-8")
-    assert read_decisions(tmp_path / "a.csv") == star
+    assert read_questions(tmp_path / "a.csv", "_") == star
 
 
 @pytest.mark.parametrize(
