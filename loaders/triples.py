@@ -97,7 +97,7 @@ class Reading:
                 self.details[detail].setdefault(key_for(key), value)
         typed = self._cleaned(part)
         if part.subject:
-            self._note(part, f"joined to an earlier row with the same {part.subject}", _repeated_subjects(typed))
+            self._note(part, f"took a repeated {part.subject} for the same entity in", _repeated_subjects(typed))
         typed, exact = self._split(part, typed, part.exact.rows)
         rows = np.concatenate([self._numbered(part, part.as_typed, typed), self._numbered(part, part.exact, exact)])
         self._rows.append(rows[np.argsort(rows[:, LINE], kind="stable"), HEAD:])
