@@ -39,7 +39,7 @@ def read_decisions(path: Path, proposals: Sequence[Proposal]) -> list[Triple]:
         f"correction, and run `kbc decide {quoted(path)}`."
     )
     if not sheet.has_header:
-        return _plain_list(source, list(sheet.titles), Reading(), advice)
+        return _plain_list(source, list(sheet.titles), Reading(), advice, wide=False)
     _refuse_marks(source, [title for title in sheet.titles if title not in _OWN_COLUMNS], advice)
     for place in sheet.others:
         raise KbcError(f"{place} was not exported by kbc. {advice}")
@@ -68,11 +68,14 @@ def read_removals(path: Path) -> list[Triple]:
     """As `import` reads them."""
     source = Source(path)
     advice = "kbc removes every fact in the file, so delete the rows that you do not mean, and any other column."
-    return _plain_list(source, list(read_sheet(source).titles), Reading(split_lists=True), advice)
+    return _plain_list(source, list(read_sheet(source).titles), Reading(split_lists=True), advice, wide=True)
 
 
-def _plain_list(source: Source, titles: list[str], reading: Reading, advice: str) -> list[Triple]:
+def _plain_list(source: Source, titles: list[str], reading: Reading, advice: str, wide: bool) -> list[Triple]:
+    """`wide` allows a table with a column for each relation."""
     parts = read_parts(source)
+    if not wide and any(part.subject for part in parts):
+        raise KbcError(f"{source.path} is no list of head, relation, tail. {advice}")
     others = [title for title in titles if title not in (*ENDS, *DETAIL_COLUMNS)] if len(titles) > len(ENDS) else []
     _refuse_marks(source, [*others[::-1], *(title for part in parts for title in part.ignored)], advice)
     return _listed(source, parts, reading)

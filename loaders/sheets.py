@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import zip_longest
@@ -11,10 +10,10 @@ from typing import Any
 from kbc.errors import KbcError
 from kbc.loaders.cells import clean, unprotected
 from kbc.loaders.exported import EXPORTED
+from kbc.loaders.formats import FORMATS
 from kbc.loaders.headers import ENDS
 from kbc.loaders.source import Source
 from kbc.loaders.tables import Row, cleaned, delimited
-from kbc.loaders.text import check_size
 from kbc.records import Triple
 
 TITLE_ROWS = 10  # that may stand above the header
@@ -44,7 +43,9 @@ class Sheet:
 def read_sheet(source: Source) -> Sheet:
     """A table without the titles head, relation and tail gives no titles and no rows."""
     sheet = Sheet()
-    if source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if source.suffix in (*FORMATS["rdf"].suffixes, *FORMATS["graphml"].suffixes):
+        return sheet
+    if source.data.startswith(FORMATS["excel"].magic):
         for place, rows, exact in _workbook(source):
             _add_table(sheet, place, rows, exact)
     elif (records := _records(source)) is not None:
@@ -88,21 +89,19 @@ def _workbook(source: Source) -> Iterator[tuple[str, list[Row], bool]]:
     from kbc.loaders.workbooks import as_text
 
     try:
-        if source.data.startswith(b"PK"):
-            check_size(source.path, sum(entry.file_size for entry in zipfile.ZipFile(io.BytesIO(source.data)).filelist))
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         for name in (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible):
             cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             cleaner = str if name == EXPORTED else clean
             rows = [(n, own) for n, row in enumerate(cells, 1) if (own := cleaned(map(as_text, row), cleaner))]
             yield f"{source.path}, sheet {name}, row", rows, name == EXPORTED
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except CalamineError as error:
         raise KbcError(f"{source.path} is not a readable workbook ({error}). Save it again as .xlsx.") from error
 
 
 def _records(source: Source) -> Iterable[dict[str, Any]] | None:
     """None for a file that is not JSON or Parquet records."""
-    if source.data.startswith(b"PAR1"):
+    if source.data.startswith(FORMATS["parquet"].magic):
         import pyarrow.parquet
 
         try:

@@ -143,11 +143,13 @@ def test_a_plain_value_is_not_joined_to_the_node_with_that_id(firms, kbc, tmp_pa
     before = snapshot(firms)
     rows = [("1", "age", "42"), ("42", "age", "7"), ("42", "KNOWS", "1"), ("42", "AT", "7"), ("42", "AT", "1")]
     rows += [("1", "BOSS", "Person:42"), ("1", "BORN", "Ely"), *(("1", "pet", pet) for pet in ("Ely", "Rex", "Tom"))]
-    assert "age: took 42, 7 as plain values" in "".join(firms.import_triples(rows).notes)
+    rows += [("42", "manager_id", "1")]
+    assert "age: did not join 42, 7" in "".join(firms.import_triples(rows).notes)
     assert edges(firms, "age") == [(1, "Entity", "42"), (42, "Entity", "7")]
     assert edges(firms, "KNOWS") == [(1, "Person", "42"), (42, "Person", "1")]
     assert edges(firms, "AT") == [(1, "Firm", "7"), (42, "Entity", "1"), (42, "Firm", "7")]
     assert edges(firms, "BOSS") + edges(firms, "BORN") == [(1, "Person", "42"), (1, "Town", "Ely")]
+    assert edges(firms, "manager_id") == [(42, "Person", "1")]
     assert {label for _, label, _ in edges(firms, "pet")} == {"Entity"}
     kbc("export", tmp_path / "all.csv")
     assert (firms.import_triples(rows[:4]).added, firms.import_files(tmp_path / "all.csv").added) == (0, 0)

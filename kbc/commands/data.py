@@ -79,7 +79,7 @@ def import_(
         f"{result.already_present:,} already present, {result.skipped:,} skipped."
     )
     if replace:
-        say(f"{'Would remove' if dry_run else 'Removed'} {counted(result.removed, 'other value')} from their slots.")
+        say(f"{'Would remove' if dry_run else 'Removed'} {counted(result.removed, 'value')} that the input replaces.")
     if result.renamed or not files:
         say(f"{'Would rename' if dry_run else 'Renamed'} {counted(result.renamed, 'entity')}.")
     if dry_run:

@@ -13,7 +13,7 @@ from kbc.graph.connection import Connection, Run
 from kbc.graph.lock import sole_writer
 from kbc.graph.nodes import Directory, Node
 from kbc.graph.runs import recorded
-from kbc.loaders.triples import key_for
+from kbc.loaders.cells import key_for
 from kbc.records import Decided, DecidedSheet, Proposal, Triple, Verdict, expected_wrong, surest_first
 from kbc.runtime.wording import some
 

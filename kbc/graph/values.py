@@ -1,10 +1,9 @@
 """On an adopted graph: whether a value in a file refers to the node that has it as its key, or only looks like it.
 
-A relation that the graph has refers to nodes of the labels that it already leads to. Beyond that, a number is never a
-reference, as every small number is someone's id. A text is one if most of the relation's values in the file are keys.
+A relation that the graph has refers to nodes of the labels that it already leads to. Beyond that, a text is a
+reference if most of the relation's values in the file are keys. As every small number is someone's id, a number also
+needs a relation whose name says so, such as manager_id.
 """
-
-import re
 
 import numpy as np
 
@@ -14,11 +13,12 @@ from kbc.data.facts import Facts, Numbering, no_triples, split_by_relation
 from kbc.graph import batches
 from kbc.graph.connection import Run
 from kbc.graph.nodes import Directory, Node
+from kbc.loaders.headers import NUMBER
+from kbc.loaders.property_graph import means_a_node
 from kbc.runtime.wording import some
 
 PLAIN = f"{ENTITY.label}:"  # before a value that an adopted node has as its key
 SHOWN_NOTES = 10
-_NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
 def disambiguated(facts: Facts, run: Run) -> tuple[Facts, dict[str, str], list[str]]:
@@ -38,7 +38,7 @@ def disambiguated(facts: Facts, run: Run) -> tuple[Facts, dict[str, str], list[s
         if shared := [value for value in values if value in holders]:
             leads_to = {label for (label,) in run(cypher.labels_of_tails(relation))} if relation in types else set()
             mostly_keys = 2 * len(shared) > len(values) and leads_to != {ENTITY.label}
-            keys_for = {value: _key(value, holders[value], leads_to, mostly_keys) for value in shared}
+            keys_for = {value: _key(relation, value, holders[value], leads_to, mostly_keys) for value in shared}
             rows[:, 2] = np.array([numbers[keys_for.get(value, value)] for value in values])[places]
             if plain := [value for value in shared if keys_for[value] == PLAIN + value]:
                 notes.append(_note(relation, plain, holders[plain[0]][0]))
@@ -49,15 +49,16 @@ def disambiguated(facts: Facts, run: Run) -> tuple[Facts, dict[str, str], list[s
     return facts.in_order(), plain_keys, notes[:SHOWN_NOTES]
 
 
-def _key(value: str, holders: list[Node], leads_to: set[str], mostly_keys: bool) -> str:
+def _key(relation: str, value: str, holders: list[Node], leads_to: set[str], mostly_keys: bool) -> str:
     usual = [node for node in holders if leads_to.intersection(node.labels)]
     if len(usual) == 1:
         return usual[0].key
-    return value if usual or (mostly_keys and not _NUMBER.fullmatch(value)) else PLAIN + value
+    may_refer = not NUMBER.fullmatch(value) or any(means_a_node(relation, node.label.key) for node in holders)
+    return value if usual or (mostly_keys and may_refer) else PLAIN + value
 
 
 def _note(relation: str, values: list[str], holder: Node) -> str:
     return (
-        f"{relation}: took {some(values)} as plain values, though nodes of yours have such keys. "
+        f"{relation}: did not join {some(values)} to the nodes of yours that have such keys. "
         f"To mean a node, write its label too, as in {holder.label.label}:{values[0]}."
     )
