@@ -172,3 +172,8 @@ def test_keys_come_back_exactly(tmp_path, triples):
     for name in ("p.csv", "p.tsv", "p.xlsx", "p.jsonl"):
         write_proposals(tmp_path / name, proposals)
         assert read_decisions(tmp_path / name, proposals) == triples
+
+
+def test_an_export_of_no_proposals_decides_nothing(tmp_path):
+    write_proposals(tmp_path / "p.xlsx", [])
+    assert read_decided_sheet(tmp_path / "p.xlsx", []) == ([], 0)
