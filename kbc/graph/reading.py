@@ -17,6 +17,7 @@ from kbc.errors import KbcError
 from kbc.graph import adoption
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory, Nodes
+from kbc.graph.read_only import check_only_reads
 from kbc.runtime import progress
 
 HEADS = 100_000  # whose edges are read at once, which bounds the server's memory
@@ -42,6 +43,7 @@ def database_id(graph: Connection) -> str:
 
 def run_read_only(graph: Connection, query: str) -> list[dict[str, Any]]:
     """The server refuses writes in this mode, and the transaction is rolled back besides."""
+    check_only_reads(graph, query)
     with graph.session(read_only=True) as session:
         transaction = session.begin_transaction()
         try:
