@@ -16,7 +16,7 @@ from kbc import Settings
 from kbc.data.index import Index
 from kbc.evaluation.ranking import filtered_ranks
 from kbc.evidence.ensemble import ENSEMBLE, Ensemble
-from kbc.ranking.ranker import Ranker, Truth
+from kbc.ranking.ranker import Ranker
 from kbc.ranking.training_set import ask_about
 
 
@@ -32,9 +32,8 @@ def ablate(folder):
         featurised = replace(
             batch, features=batch.features.take(kept, axis=1), top_two=batch.top_two.take(kept, axis=2)
         )
-        right = training.is_right(batch.question, batch.candidates)
-        scores = Ranker([ensemble.features[i] for i in kept]).fit(
-            featurised, Truth(right, training.hidden, training.given), Settings()
+        _, scores = Ranker([ensemble.features[i] for i in kept]).fit(
+            featurised, training.labels, ensemble.index.relations, Settings()
         )
         return np.mean(
             1 / filtered_ranks(facts, batch.scored(scores), facts.both_ways(split.valid), facts.both_ways(split.true))

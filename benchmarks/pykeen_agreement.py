@@ -9,8 +9,8 @@ from pykeen.evaluation import RankBasedEvaluator
 from pykeen.models import MarginalDistributionBaseline
 from pykeen.triples import CoreTriplesFactory
 
+from kbc.data.candidates import Scored
 from kbc.evaluation.ranking import filtered_ranks
-from kbc.evidence.candidates import Scored
 from kbc.ranking.training_set import questions_of
 
 

@@ -67,7 +67,7 @@ def _fit_and_rank(split, settings):
     facts = split.train
     seconds = time.perf_counter() - started
     tests = facts.both_ways(split.test)
-    scored = model.ask(questions_of(tests)[0], given=True)
+    scored = model.pipeline.score(questions_of(tests)[0])
     return seconds, float(np.mean(1 / filtered_ranks(facts, scored, tests, facts.both_ways(split.true))))
 
 

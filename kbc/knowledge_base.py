@@ -280,7 +280,7 @@ class KnowledgeBase:
         path = storage.check_new(Path(output), overwrite)
         lines = [line for source in corpus for line in read_corpus(Path(source))]
         words, vectors = train_vectors(lines, dimension, min_count, settings)
-        with storage.replacing(path) as file:
+        with storage.replacing(path, private=False) as file:
             write_vectors(file, words, vectors)
         return len(words)
 

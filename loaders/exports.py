@@ -16,7 +16,6 @@ from kbc.errors import KbcError
 from kbc.loaders.cells import is_changed_by_import, key_for, protected
 from kbc.loaders.exported import EXPORTED, detail_columns
 from kbc.loaders.headers import DETAIL_COLUMNS, ENDS
-from kbc.records import Proposal
 from kbc.runtime import storage
 
 SHEET_ROWS, SHEET_CELL = 1_048_575, 32_767  # Excel's limits
@@ -45,10 +44,6 @@ def write_facts(path: Path, facts: Facts) -> int:
     return write_rows(path, [*ENDS, *columns], rows)
 
 
-def write_proposals(path: Path, proposals: Sequence[Proposal]) -> int:
-    return write_rows(path, [*ENDS, "confidence", "head_name", "tail_name", "reason"], list(map(vars, proposals)))
-
-
 def write_ontology(path: Path, hierarchy: Hierarchy) -> int:
     if WRITERS[path.suffix.lower()] is not _write_rdf:
         return write_rows(path, ROW_COLUMNS, hierarchy.rows())
@@ -59,7 +54,7 @@ def write_ontology(path: Path, hierarchy: Hierarchy) -> int:
 
 
 def write_rows(path: Path, columns: Sequence[str], rows: Rows) -> int:
-    with storage.replacing(path) as file:
+    with storage.replacing(path, private=False) as file:
         WRITERS[path.suffix.lower()](file, path.suffix.lower(), columns, rows)
     return len(rows)
 

@@ -99,7 +99,7 @@ def _write_workbook(path: Path, rows: list[dict[str, object]]) -> None:
     longest = max((len(str(cell)) for row in rows for cell in row.values()), default=0)
     if len(rows) > exports.SHEET_ROWS or longest > exports.SHEET_CELL:
         raise KbcError("The proposals are too many or too long for Excel. Export fewer, or to .csv or .jsonl.")
-    with storage.replacing(path) as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+    with storage.replacing(path, private=False) as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet, verdict = book.add_worksheet(EXPORTED), COLUMNS.index(VERDICT)
         as_typed = book.add_format({"num_format": "@"})  # or a correction of 007 would become 7
         sheet.write_row(0, 0, COLUMNS, book.add_format({"bold": True}))

@@ -34,5 +34,5 @@ def write_skos(path: Path, hierarchy: Hierarchy) -> None:
                 graph.add((holding, KBC.role, Literal(attribute.role)))
             if attribute.range:
                 graph.add((holding, KBC.range, iri("concept", attribute.range)))
-    with storage.replacing(path) as file:
+    with storage.replacing(path, private=False) as file:
         graph.serialize(file, FORMATS[path.suffix.lower()], encoding="utf-8")

@@ -6,8 +6,10 @@ import pytest
 from graphs import SAMPLE, taxonomy
 
 from kbc import KbcError, Settings
-from kbc.cache.model_files import fitted
+from kbc.cache.model_files import ModelFiles
 from kbc.completion.audit import audit
+from kbc.completion.completer import fitted
+from kbc.completion.explanations import explain
 from kbc.completion.model import Model
 from kbc.completion.predictions import predict
 from kbc.completion.proposals import propose
@@ -174,7 +176,9 @@ def test_predict_answers_tails_heads_triples_and_strangers(sample_model):
     assert stranger.answers[0].entity == "裸子植物门"
     assert heads.answers[0].confidence > 0.9
     assert not {(answer.entity, "门", "节肢动物门") for answer in heads.answers} & set(SAMPLE)
-    assert [(answer.entity, answer.confidence) for answer in stored.answers] == [("节肢动物门", 1)]
+    assert [answer.entity for answer in stored.answers] == ["节肢动物门"]
+    assert stored.answers[0].confidence == pytest.approx(explain(sample_model, questions[2]).confidence, abs=1e-3)
+    assert "stored" in stored.note
     assert filled.answers[0].confidence < 0.05
     for prediction in (stranger, heads, filled):
         confidences = [answer.confidence for answer in prediction.answers]
@@ -207,28 +211,29 @@ def test_audit_finds_planted_errors():
 
 def test_a_saved_model_is_reused_refreshed_or_rebuilt(tmp_path):
     triples = taxonomy(species=200, kept=0.8)[1]
-    facts = Facts.from_triples(triples)
+    facts, saved = Facts.from_triples(triples), ModelFiles(tmp_path)
     questions = [(triples[0][0], "科", None), ("新" + triples[9][0], "目", None)]
-    model, how = fitted(facts, Settings(), tmp_path)
-    again, how_again = fitted(Facts.from_triples(reversed(triples)), Settings(), tmp_path)
+    model, how = fitted(facts, Settings(), saved)
+    again, how_again = fitted(Facts.from_triples(reversed(triples)), Settings(), saved)
     assert (how, how_again) == ("fitted", "reused")
     assert predict(again, questions, 3) == predict(model, questions, 3)
 
     (file,) = tmp_path.iterdir()
     content = bytearray(file.read_bytes())
-    content[len(content) // 2] ^= 1
-    file.write_bytes(content)
-    rebuilt, how = fitted(facts, Settings(), tmp_path)
+    for position in random.Random(0).sample(range(len(content)), 20):
+        file.write_bytes(content[:position] + bytes([content[position] ^ 1]) + content[position + 1 :])
+        assert saved.load(Settings(), 0) is None
+    rebuilt, how = fitted(facts, Settings(), saved)
     assert how == "fitted"
     assert predict(rebuilt, questions, 3) == predict(model, questions, 3)
 
     family = next(t for _, r, t in triples if r == "科")
     order = next(t for h, r, t in triples if r == "目" and (h, "科", family) in triples)
-    refreshed, how = fitted(Facts.from_triples([*triples, ("新种", "科", family)]), Settings(), tmp_path)
+    refreshed, how = fitted(Facts.from_triples([*triples, ("新种", "科", family)]), Settings(), saved)
     assert how == "refreshed"
     assert predict(refreshed, [("新种", "目", None)], 1)[0].answers[0].entity == order
-    assert fitted(Facts.from_triples(triples[::2]), Settings(), tmp_path)[1] == "fitted"
-    assert fitted(facts, QUICK, tmp_path)[1] == "fitted"
+    assert fitted(Facts.from_triples(triples[::2]), Settings(), saved)[1] == "fitted"
+    assert fitted(facts, QUICK, saved)[1] == "fitted"
 
 
 def test_a_placeholder_is_never_proposed():

@@ -10,17 +10,13 @@ from graphs import snapshot, taxonomy
 
 TRUTH, KEPT = taxonomy(species=400, kept=0.8)
 
-# One masked graph, so that the two train each embedding together, as they do on a large graph.
-TOGETHER = """
+KILLED = """
 import os, signal, sys
-from kbc.runtime import distributed
 from kbc.commands import main
-from kbc.completion import proposals
 from kbc.ranking import training_set
 
-training_set.MOST_ROUNDS = 1
 if sys.argv.pop(1) == os.environ["RANK"]:
-    proposals.reason = lambda *_: signal.raise_signal(signal.SIGKILL)
+    training_set.ask_about = lambda *_: signal.raise_signal(signal.SIGKILL)
 main()
 """
 
@@ -50,7 +46,7 @@ def test_two_processes_write_once_what_one_would(base, kbc):
 def test_a_killed_worker_leaves_the_graph_intact(base, tmp_path):
     base.import_triples(KEPT)
     before, script = snapshot(base), tmp_path / "together.py"
-    script.write_text(TOGETHER)
+    script.write_text(KILLED)
     arguments = ["propose", "--seed", 6, "--min-confidence", 0.5, "--json"]
     assert torchrun(script, 1, *arguments).returncode != 0
     assert snapshot(base) == before

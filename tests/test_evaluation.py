@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
+from kbc.data.candidates import Scored
 from kbc.data.facts import Facts
 from kbc.evaluation.classification import best_threshold, corrupt
 from kbc.evaluation.ranking import filtered_ranks
-from kbc.evidence.candidates import Scored
 from kbc.ranking.training_set import questions_of
 
 KEYS = {"mrr", "tail_mrr", "hits_at_1", "hits_at_10", "accuracy", "seconds", "relations"}

@@ -16,7 +16,7 @@ from kbc.data.facts import Facts
 from kbc.data.index import Index
 from kbc.data.names import name_pieces
 from kbc.data.tokens import fold
-from kbc.evidence.ensemble import Ensemble
+from kbc.evidence.ensemble import ENSEMBLE, Ensemble
 from kbc.evidence.path_mining import LONGEST
 from kbc.evidence.path_walks import count_rules
 from kbc.evidence.trait_rules import NameRules
@@ -35,7 +35,7 @@ QUESTIONS = [
 @settings(max_examples=25)
 def test_every_witness_describes_any_question_with_finite_features(triples):
     index = Index(Facts.from_triples(triples).with_entities(["stranger"]))
-    ensemble = Ensemble(index, Settings(epochs=1)).fit()
+    ensemble = Ensemble(index, Settings(epochs=1), {kind.name: {} for kind in ENSEMBLE}).fit()
     questions = np.array([(s, r) for r in range(index.relations) for s in range(index.entities)])
     featurised = ensemble.featurise(questions, lambda batch: batch)
     assert featurised.features.shape[1] == len(ensemble.features)

@@ -152,7 +152,7 @@ def test_an_unversioned_graph_opens_and_a_newer_one_is_refused(base, kbc, tsv):
     assert base.query("MATCH (r:KbcRun) RETURN DISTINCT r.format AS format") == [{"format": 1}]
     base.graph.write("MATCH (r:KbcRun) REMOVE r.format")
     assert kbc("status", "--json")["facts"] == len(FACTS) + 1
-    base.graph.write("MATCH (r:KbcRun) SET r.format = 2")
+    base.graph.write("MATCH (r:KbcRun) SET r.format = 3")
     before = snapshot(base)
     try:
         assert "Upgrade kbc" in kbc("status", fails=True)

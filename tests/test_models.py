@@ -14,9 +14,9 @@ from kbc.data.tokens import characters, tokeniser
 from kbc.loaders.vectors import read_vectors
 from kbc.models import ntn
 from kbc.models.complex import ComplEx, _CubedModuli
+from kbc.models.devices import choose_device
 from kbc.models.embedding import Embedding
 from kbc.models.layers import EntityVectors, bags
-from kbc.models.trainer import choose_device
 
 MODELS = ["ntn", "single-layer", "rescal", "complex"]
 

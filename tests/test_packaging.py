@@ -37,7 +37,7 @@ def test_on_macos_lightgbm_keeps_to_one_thread():
     """Only the switch is tested, on whatever system this is."""
     code = """import ctypes, sys, torch, lightgbm
 sys.platform, threads = "darwin", ctypes.c_int()
-import kbc.ranking.openmp
+import kbc.evaluation.openmp
 lightgbm.basic._LIB.LGBM_GetMaxThreads(ctypes.byref(threads))
 print(threads.value)"""
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "1\n"

@@ -8,6 +8,7 @@ from graphs import small_graphs, taxonomy
 from hypothesis import given
 
 from kbc import Settings
+from kbc.cache.model_files import ModelFiles
 from kbc.completion import shards
 from kbc.completion.completer import Completer
 from kbc.completion.model import Model
@@ -40,7 +41,7 @@ def test_a_graph_in_shards_is_completed_with_true_confidences(monkeypatch, tmp_p
     limit(monkeypatch, 1300)
     monkeypatch.setattr(index, "LARGE", 100)
     facts = Facts.from_triples(kept)
-    completer = Completer(facts, Settings(), tmp_path)
+    completer = Completer(facts, Settings(), ModelFiles(tmp_path))
     proposals = completer.propose(Request(("目",)), []).proposals
     right = np.mean([p.triple in truth for p in proposals])
     assert completer.shards.count == len({completer.shards.owner(p.head) for p in proposals}) == 3
@@ -49,9 +50,9 @@ def test_a_graph_in_shards_is_completed_with_true_confidences(monkeypatch, tmp_p
     assert np.mean([p.confidence for p in proposals]) == pytest.approx(right, abs=0.05)
 
     later = next(p for p in proposals if completer.shards.owner(p.head))
-    again = Completer(replace(facts), Settings(), tmp_path)
+    again = Completer(replace(facts), Settings(), ModelFiles(tmp_path))
     tails, heads = again.predict([(later.head, "目", None), (None, "目", later.tail)], 5)
-    assert again.train(refit=False) == "reused"
+    assert again.train(refit=False)[0] == "reused"
     assert (tails.answers[0].entity, len({answer.entity for answer in heads.answers})) == (later.tail, 5)
     assert again.explain(later.triple).confidence == pytest.approx(later.confidence, abs=0.002)
 

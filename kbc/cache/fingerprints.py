@@ -14,7 +14,7 @@ def of_settings(settings: Settings) -> str:
     """Input files count by size and time, because hashing gigabytes of vectors would slow every command."""
     inputs = [Path(file).stat() for file in (settings.vectors, settings.dictionary) if file]
     stamps = [(stat.st_size, stat.st_mtime_ns) for stat in inputs]
-    return of_values(asdict(replace(settings, device=None)), stamps, _code_version())
+    return of_values(asdict(replace(settings, device=None)), stamps, of_code())
 
 
 def of_request(facts: Facts, settings: Settings, *arguments: object) -> str:
@@ -23,12 +23,17 @@ def of_request(facts: Facts, settings: Settings, *arguments: object) -> str:
     return of_values(graph, of_settings(settings), arguments)
 
 
+def of_models(folder: Path) -> str:
+    """Changes whenever any process saves a model there."""
+    return of_values(sorted(file.stat().st_mtime_ns for file in folder.glob("*.npz")))
+
+
 def of_values(*values: object) -> str:
     return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:16]
 
 
 @cache
-def _code_version() -> str:
+def of_code() -> str:
     """Any change to the package makes old files stale, with no number to remember to raise."""
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()

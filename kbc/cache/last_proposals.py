@@ -16,7 +16,7 @@ def recalled(folder: Path, request: str, propose: Callable[[], Proposed]) -> Pro
     path = folder / "proposals.json"
 
     def key() -> str:
-        return fingerprints.of_values(request, sorted(file.stat().st_mtime_ns for file in folder.glob("*.npz")))
+        return fingerprints.of_values(request, fingerprints.of_models(folder))
 
     with suppress(OSError, ValueError), path.open("rb") as file:
         stored_key, checksum = file.readline().decode().split()

@@ -1,103 +1,86 @@
 """Model files: arrays and JSON in one archive. They are a cache, so a stale or damaged one is rebuilt."""
 
+import hashlib
+import io
 import json
 import shutil
-import zipfile
-from dataclasses import asdict, fields
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from kbc.cache import fingerprints
-from kbc.completion.model import Model
+from kbc.completion.model import Model, Weighing
 from kbc.confidence.absence import Absence
 from kbc.confidence.calibration import Calibration
 from kbc.confidence.calibration_set import CalibrationSet
 from kbc.confidence.curves import Curve
 from kbc.data.facts import Facts
 from kbc.data.index import Index
-from kbc.data.schema import Schema
 from kbc.errors import KbcError
 from kbc.evidence.ensemble import Ensemble
-from kbc.ranking.openmp import lightgbm
-from kbc.ranking.ranker import Ranker
-from kbc.runtime import distributed, storage
+from kbc.ranking.network import Network
+from kbc.ranking.ranker import Ranker, Stage
+from kbc.ranking.scaling import Scaler
+from kbc.runtime import storage
 from kbc.settings import Settings
 
 KEPT = 6  # model files for one graph
+# The only classes that a file can ask for: unlike a pickle, it runs no code.
+_RECORDS = {
+    record.__name__: record
+    for record in (Facts, Ranker, Stage, Scaler, Network, CalibrationSet, Calibration, Curve, Absence)
+}
 
 
-def fitted(
-    facts: Facts, settings: Settings, folder: Path, refit: bool = False, shard: tuple[int, Model] | None = None
-) -> tuple[Model, str]:
-    """The model for these facts, and whether it was "reused", "refreshed" or "fitted".
+@dataclass(frozen=True)
+class ModelFiles:
+    """Those of one graph. A file is an .npz archive followed by its SHA-256 sum."""
 
-    A `shard` after the first is given by its number and the first's model.
-    """
-    name = fingerprints.of_settings(settings)
-    path = folder / name / f"{shard[0]}.npz" if shard else folder / f"{name}.npz"
-    content = None if refit else distributed.once(lambda: _load(path))
-    old = _restored(content, settings) if content else None
-    if old and old.facts.same_as(facts):
-        return old, "reused"
-    refreshed = old and old.refreshed(facts)
-    model = refreshed or (shard[1].applied_to(facts) if shard else Model.fit(facts, settings))
-    if distributed.leading():
-        _save(model, path)
-        for surplus in sorted(folder.glob("*.npz"), key=lambda file: -file.stat().st_mtime)[KEPT:]:
+    folder: Path
+
+    def load(self, settings: Settings, shard: int) -> Model | None:
+        try:
+            data = memoryview(self._path(settings, shard).read_bytes())
+        except OSError:
+            return None
+        if hashlib.sha256(data[:-32]).digest() != data[-32:]:
+            return None
+        with np.load(io.BytesIO(data[:-32]), allow_pickle=False) as archive:
+
+            def restored(item: dict[str, Any]) -> object:
+                if "$array" in item:
+                    return archive[item["$array"]]
+                return _RECORDS[item.pop("$record")](**item) if "$record" in item else item
+
+            facts, states, weighing, drift = json.loads(archive["json"].tobytes(), object_hook=restored)
+        return Model.of(Ensemble(Index(facts), settings, states), Weighing(*weighing), drift)
+
+    def save(self, model: Model, settings: Settings, shard: int) -> None:
+        arrays: dict[str, Any] = {}
+
+        def set_aside(item: Any) -> dict[str, object]:
+            if is_dataclass(item):
+                return {"$record": type(item).__name__} | {part.name: getattr(item, part.name) for part in fields(item)}
+            arrays[name := f"array{len(arrays)}"] = item
+            return {"$array": name}
+
+        text = json.dumps([model.facts, model.ensemble.states, model.weighing, model.drift], default=set_aside)
+        archive, path = io.BytesIO(), self._path(settings, shard)
+        np.savez(archive, json=np.frombuffer(text.encode(), np.uint8), **arrays)
+        try:
+            with storage.replacing(path) as file:
+                file.writelines([archive.getbuffer(), hashlib.sha256(archive.getbuffer()).digest()])
+        except OSError as error:
+            raise KbcError(
+                f"Cannot save the model in {path.parent}: {error.strerror}. The graph is unchanged. "
+                "Free some space, or set KBC_HOME to another folder."
+            ) from error
+        for surplus in sorted(self.folder.glob("*.npz"), key=lambda file: -file.stat().st_mtime)[KEPT:]:
             surplus.unlink(missing_ok=True)
             shutil.rmtree(surplus.with_suffix(""), ignore_errors=True)
-    return model, "refreshed" if refreshed else "fitted"
 
-
-def _save(model: Model, path: Path) -> None:
-    arrays: dict[str, Any] = {}
-
-    def set_aside(array: np.ndarray[Any, Any]) -> dict[str, str]:
-        arrays[name := f"array{len(arrays)}"] = array
-        return {"$array": name}
-
-    ranker = model.ranker
-    content = {
-        "facts": {field.name: getattr(model.facts, field.name) for field in fields(Facts)},
-        "states": model.ensemble.states,
-        "boosters": [booster.model_to_string() for booster in (ranker.first_stage, *ranker.rerankers) if booster],
-        "held_out": vars(model.held_out),
-        "calibration": asdict(model.calibration),
-        "drift": model.drift,
-    }
-    text = json.dumps(content, default=set_aside).encode()
-    try:
-        with storage.replacing(path) as file:
-            np.savez(file, json=np.frombuffer(text, np.uint8), **arrays)
-    except OSError as error:
-        raise KbcError(
-            f"Cannot save the model in {path.parent}: {error.strerror}. The graph is unchanged. "
-            "Free some space, or set KBC_HOME to another folder."
-        ) from error
-
-
-def _load(path: Path) -> dict[str, Any] | None:
-    try:
-        # The archive's checksums catch damage.
-        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
-            return json.loads(
-                archive["json"].tobytes(), object_hook=lambda x: archive[x["$array"]] if "$array" in x else x
-            )
-    except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
-        return None
-
-
-def _restored(content: dict[str, Any], settings: Settings) -> Model:
-    ensemble = Ensemble(Index(Facts(**content["facts"])), settings, content["states"])
-    boosters = [lightgbm.Booster(model_str=text) for text in content["boosters"]]
-    curves = content["calibration"]
-    absence = Absence(**curves["absence"] | {"curve": Curve(**curves["absence"]["curve"])})
-    calibration = Calibration(
-        Curve(**curves["empty"]), Curve(**curves["filled"]), absence, curves["rate"], curves["single_valued"]
-    )
-    ranker = Ranker(ensemble.features, next(iter(boosters), None), boosters[1:])
-    return Model(
-        ensemble, Schema(ensemble.index), ranker, CalibrationSet(**content["held_out"]), calibration, content["drift"]
-    )
+    def _path(self, settings: Settings, shard: int) -> Path:
+        name = fingerprints.of_settings(settings)
+        return self.folder / name / f"{shard}.npz" if shard else self.folder / f"{name}.npz"

@@ -1,107 +1,79 @@
-"""Where the graph meets its models: facts are read, and go to a completer that is kept while they stay the same.
-
-In a team, only the leader talks to Neo4j.
-"""
+"""Where the graph meets its models: facts are read, and go to a completer that is kept while they stay the same."""
 
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from kbc.cache import fingerprints
+from kbc.cache import background, fingerprints
+from kbc.cache.kept import Call, KeptCompleter
 from kbc.cache.last_proposals import recalled
 from kbc.data.facts import Facts
 from kbc.graph import proposals, reading
 from kbc.graph.connection import Connection
 from kbc.records import Audit, Explanation, Prediction, Proposed, Question, Trained, Triple
-from kbc.runtime import distributed, progress
+from kbc.runtime import distributed
 from kbc.settings import Request, Settings
-
-if TYPE_CHECKING:
-    from kbc.completion.completer import Completer
 
 
 class ModelStore:
     def __init__(self, graph: Callable[[], Connection], home: Path) -> None:
         self._graph, self._home = graph, home
-        self._kept: tuple[object, Completer] | None = None
-
-    def completer(self, settings: Settings, relations: Sequence[str] = ()) -> "Completer":
-        """For the graph as it is now, which must have these relations."""
-        return self._completer(*self._read(relations), settings)
+        self._kept = KeptCompleter()
 
     def predict(self, questions: Sequence[Question], top: int, settings: Settings) -> list[Prediction]:
-        return self.completer(settings, [relation for _, relation, _ in questions]).predict(questions, top)
+        facts = reading.read_facts(self._graph(), [relation for _, relation, _ in questions])
+        return self._call(facts, settings, "predict", questions, top)
 
     def explain(self, triple: Triple, settings: Settings) -> Explanation:
-        return self.completer(settings, [triple[1]]).explain(triple)
+        return self._call(reading.read_facts(self._graph(), [triple[1]]), settings, "explain", triple)
 
     def audit(self, top: int, settings: Settings) -> Audit:
-        return self.completer(settings).audit(top)
+        return self._call(reading.read_facts(self._graph()), settings, "audit", top)
+
+    def train(self, settings: Settings, refit: bool) -> Trained:
+        return distributed.job(lambda: self._train(settings, refit))
+
+    def propose(self, request: Request, settings: Settings, dry_run: bool) -> Proposed:
+        result = distributed.job(lambda: self._propose(request, settings))
+        if dry_run or distributed.launched_rank():
+            return result
+        recorded = asdict(settings) | asdict(request)
+        run = proposals.replace_proposals(self._graph(), result.proposals, request.relations or None, recorded)
+        return replace(result, run=run)
 
     def first_shard(self, settings: Settings) -> tuple[Facts, Settings]:
         """With the settings that it is fitted under."""
-        completer = self.completer(settings)
-        return completer.shards.shard(0), completer.settings
+        from kbc.completion.shards import Shards
+
+        shards = Shards(reading.read_facts(self._graph()))
+        return shards.shard(0), shards.adapted(settings)
 
     def model_age(self) -> float | None:
         """Of the newest, in seconds."""
-        return min(
-            (time.time() - file.stat().st_mtime for file in self._folder(self._database_id).glob("*.npz")), default=None
-        )
-
-    def train(self, settings: Settings, refit: bool) -> Trained:
-        started = time.perf_counter()
-        with distributed.joined():
-            completer = self.completer(settings)
-            how = completer.train(refit)
-        seconds = round(time.perf_counter() - started, 1)
-        coverage = completer.first.ensemble.vector_coverage()
-        return Trained(settings.model, how, len(completer.facts.triples), seconds, coverage)
-
-    def propose(self, request: Request, settings: Settings, dry_run: bool) -> Proposed:
-        relations = request.relations
-        with distributed.joined():
-            facts, folder = self._read(relations)
-            others = distributed.once(
-                lambda: proposals.read_proposals(self._graph(), excluded=relations) if relations else []
-            )
-            standing = [proposal.triple for proposal in others]
-
-            def scored() -> Proposed:
-                return self._completer(facts, folder, settings).propose(request, standing)
-
-            fingerprint = fingerprints.of_request(facts, settings, asdict(request), standing)
-            result = recalled(folder, fingerprint, scored) if distributed.place() == distributed.ALONE else scored()
-            if not distributed.leading():
-                return result
-        undecided = proposals.count_proposals(self._graph())
-        result = replace(result, replaced=sum(undecided[name] for name in set(relations) or undecided))
-        if dry_run:
-            return result
-        recorded = asdict(settings) | asdict(request)
-        run = proposals.replace_proposals(self._graph(), result.proposals, relations or None, recorded)
-        return replace(result, run=run)
+        return min((time.time() - file.stat().st_mtime for file in self._folder.glob("*.npz")), default=None)
 
     @cached_property
-    def _database_id(self) -> str:
-        return reading.database_id(self._graph())
+    def _folder(self) -> Path:
+        return self._home / "models" / reading.database_id(self._graph())[:16]
 
-    def _folder(self, database_id: str) -> Path:
-        return self._home / "models" / database_id[:16]
+    def _train(self, settings: Settings, refit: bool) -> Trained:
+        started, facts = time.perf_counter(), reading.read_facts(self._graph())
+        how, coverage = self._call(facts, settings, "train", refit)
+        return Trained(settings.model, how, len(facts.triples), round(time.perf_counter() - started, 1), coverage)
 
-    def _read(self, relations: Sequence[str]) -> tuple[Facts, Path]:
-        """The facts, and the folder of their models."""
-        facts, database_id = distributed.once(lambda: (reading.read_facts(self._graph(), relations), self._database_id))
-        return facts, self._folder(database_id)
+    def _propose(self, request: Request, settings: Settings) -> Proposed:
+        graph, relations = self._graph(), request.relations
+        facts = reading.read_facts(graph, relations)
+        standing = [p.triple for p in proposals.read_proposals(graph, excluded=relations)] if relations else []
+        fingerprint = fingerprints.of_request(facts, settings, asdict(request), standing)
+        result = recalled(self._folder, fingerprint, lambda: self._call(facts, settings, "propose", request, standing))
+        undecided = proposals.count_proposals(graph)
+        return replace(result, replaced=sum(undecided[name] for name in set(relations) or undecided))
 
-    def _completer(self, facts: Facts, folder: Path, settings: Settings) -> "Completer":
-        with progress.stage("Loading torch"):
-            from kbc.completion.completer import Completer
-
-        key = fingerprints.of_settings(settings), settings.device
-        if not (self._kept and self._kept[0] == key and self._kept[1].facts.same_as(facts)):
-            self._kept = key, Completer(facts, settings, folder)
-        return self._kept[1]
+    def _call(self, facts: Facts, settings: Settings, method: str, *arguments: object) -> Any:
+        call = Call(facts, settings, self._folder, method, arguments)
+        answered = [] if distributed.launched_rank() is not None else background.answer(call)
+        return answered[0] if answered else self._kept.answer(call)

@@ -1,6 +1,7 @@
 """The command line: parse, call the API, print."""
 
 import io
+import os
 import sys
 from contextlib import nullcontext
 from itertools import chain
@@ -72,8 +73,10 @@ def cli(demo: bool) -> None:
     kbc uses the server that NEO4J_URI, NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE name. Without them it
     starts a private one.
     """
-    if distributed.launched_rank() and click.get_current_context().invoked_subcommand not in ("train", "propose"):
-        sys.exit()  # under torchrun, only those two are shared; the first process does the others alone
+    if distributed.launched_rank():  # under torchrun, the other processes only help the first, with these two
+        if click.get_current_context().invoked_subcommand in ("train", "propose"):
+            distributed.job(lambda: None)
+        sys.exit()
 
 
 def main() -> None:
@@ -82,4 +85,5 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     # No command needs pandas, but the driver and LightGBM would load it where it is installed, which takes 0.3 s.
     sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+    os.environ.setdefault("KBC_BACKGROUND", "1")
     cli(prog_name="kbc")

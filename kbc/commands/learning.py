@@ -6,7 +6,6 @@ import click
 
 from kbc.commands import options
 from kbc.commands.output import SHOWN_RELATIONS, next_step, print_json, say, table
-from kbc.runtime import distributed
 from kbc.runtime.wording import counted, quoted
 from kbc.settings import Settings
 
@@ -21,8 +20,6 @@ def train(refit: bool, settings: Settings, as_json: bool) -> None:
     Example: kbc train --model ntn --unit word
     """
     result = options.knowledge_base().train(settings, refit)
-    if distributed.launched_rank():
-        return None
     if as_json:
         return print_json(result)
     say(f"{result.how.capitalize()} the {result.model} model on {counted(result.facts, 'fact')} in {result.seconds} s.")

@@ -22,7 +22,6 @@ from kbc.commands.output import (
     to_copy,
 )
 from kbc.records import Proposal, Proposed
-from kbc.runtime import distributed
 from kbc.runtime.wording import counted, quoted, some
 from kbc.settings import Settings
 
@@ -87,8 +86,6 @@ def propose(
     result = base.propose(
         *relations, precision=precision or 0.9, min_confidence=min_confidence, dry_run=dry_run, settings=settings
     )
-    if distributed.launched_rank():
-        return None
     if as_json:
         return print_json(result)
     _show(base, result, relations, settings)

@@ -53,6 +53,10 @@ def server(action: str, as_json: bool) -> None:
     Example: kbc server stop
     """
     base = options.knowledge_base()
+    if action == "stop":
+        from kbc.cache import background
+
+        background.stop()
     result = {"start": base.server.start, "stop": base.server.stop, "status": base.server.status}[action]()
     if as_json:
         return print_json(result)

@@ -1,11 +1,13 @@
 """Stored facts that the rest of the graph contradicts."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
 from kbc.data.facts import Array
-from kbc.evidence.ensemble import Ensemble
+from kbc.ranking.pipeline import Pipeline
 from kbc.records import Audit, Spelling, Suspect
 from kbc.runtime.threads import in_threads
 
@@ -27,8 +29,8 @@ def audit(model: Model, top: int) -> Audit:
         hidden &= model.ensemble.index.studied[facts.triples[:, 1]] & ~np.isin(facts.triples[:, 0], facts.foreign)
         if not 0 < hidden.sum() < len(hidden):
             return []
-        ensemble = Ensemble(model.ensemble.index.with_triples(facts.triples[~hidden]), settings).fit()
-        return _suspects(model, model.with_ensemble(ensemble), facts.triples[hidden], top)
+        blind = model.ensemble.unfitted(model.index.with_triples(facts.triples[~hidden])).fit()
+        return _suspects(model, replace(model.pipeline, ensemble=blind), facts.triples[hidden], top)
 
     suspects = [suspect for found in in_threads("Auditing", in_fold, range(FOLDS)) for suspect in found]
     aliases = [
@@ -37,12 +39,12 @@ def audit(model: Model, top: int) -> Audit:
     return Audit(sorted(suspects, key=lambda suspect: suspect.confidence)[:top], aliases)
 
 
-def _suspects(whole: Model, blind: Model, triples: Array, top: int) -> list[Suspect]:
+def _suspects(whole: Model, blind: Pipeline, triples: Array, top: int) -> list[Suspect]:
     """`blind` has not seen these triples."""
     aliases, index = whole.schema.aliases, blind.ensemble.index
     usual = aliases.canonicalised(triples)
-    scored = blind.ask(usual)
-    confidence = blind.confidence(scored, real_gaps=False)
+    scored = blind.score(usual)
+    confidence = whole.confidence.of_hidden_facts(scored)
     own = scored.candidates == usual[scored.question, 2]
     rival = ~own & ~aliases.is_variant(scored) & (scored.candidates != scored.subjects[scored.question])
     best = rival & (scored.places(np.where(rival, scored.scores, -np.inf)) == 0)

@@ -2,18 +2,14 @@
 
 import gc
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
-from typing import TypeVar
+from functools import cached_property, partial
+from typing import Protocol, TypeVar
 
-import psutil
-
-from kbc.cache.model_files import fitted
 from kbc.completion.audit import audit
 from kbc.completion.explanations import explain
-from kbc.completion.model import Model
+from kbc.completion.model import Model, Weighing
 from kbc.completion.predictions import predict
 from kbc.completion.proposals import GUESSES, propose
 from kbc.completion.questions import resolve, unseen_notes
@@ -30,35 +26,47 @@ from kbc.records import (
     Triple,
     surest_first,
 )
-from kbc.runtime.threads import in_threads
+from kbc.runtime.distributed import in_processes
+from kbc.runtime.machine import memory_limit
 from kbc.settings import Request, Settings
 
 R = TypeVar("R")
-SHARD_EPOCHS = 1  # in an ensemble: a shard has many facts, and its rules do most of the work
 SHARD_MEMORY = 4 << 30  # of the machine's, for each shard that is worked on at once
 
 
+class SavedModels(Protocol):
+    def load(self, settings: Settings, shard: int) -> Model | None: ...
+
+    def save(self, model: Model, settings: Settings, shard: int) -> None: ...
+
+
 class Completer:
-    def __init__(self, facts: Facts, settings: Settings, folder: Path) -> None:
-        self.facts, self.shards, self.folder = facts, Shards(facts), folder
-        hurried = self.shards.count > 1 and settings.model == "ensemble" and not settings.epochs
-        self.settings = replace(settings, epochs=SHARD_EPOCHS) if hurried else settings
+    def __init__(self, facts: Facts, settings: Settings, saved: SavedModels) -> None:
+        self.facts, self.shards, self.saved = facts, Shards(facts), saved
+        self.settings = self.shards.adapted(settings)
 
     @cached_property
     def first(self) -> Model:
         """The first shard's model."""
-        return fitted(self.shards.shard(0), self.settings, self.folder)[0]
+        return fitted(self.shards.shard(0), self.settings, self.saved)[0]
 
-    def train(self, refit: bool) -> str:
-        """Whether the first shard's model was "reused", "refreshed" or "fitted"."""
-        self.first, how = fitted(self.shards.shard(0), self.settings, self.folder, refit)
-        self._on_shards(lambda *_: None, refit=refit)
-        return how
+    def train(self, refit: bool) -> tuple[str, float | None]:
+        """Whether the first shard's model was "reused", "refreshed" or "fitted", and its vectors' coverage."""
+        self.first, how = fitted(self.shards.shard(0), self.settings, self.saved, refit)
+        self._on_shards(dict.fromkeys(range(1, self.shards.count), bool), refit)
+        return how, self.first.ensemble.vector_coverage()
 
     def propose(self, request: Request, standing: Sequence[Triple]) -> Proposed:
         chosen = [self.facts.relation_id(name) for name in dict.fromkeys(request.relations)] or None
-        precision, least = request.precision, request.min_confidence
-        found = self._on_shards(lambda model, _: propose(model, chosen, precision, least, standing))
+        found = self._everywhere(
+            partial(
+                propose,
+                relations=chosen,
+                precision=request.precision,
+                min_confidence=request.min_confidence,
+                standing=standing,
+            )
+        )
         outcomes = defaultdict(list)
         for outcome in (outcome for shard in found for outcome in shard.relations):
             outcomes[outcome.relation].append(outcome)
@@ -79,7 +87,9 @@ class Completer:
         for i, (head, _, _) in enumerate(questions):
             for number in range(self.shards.count) if head is None else [owner(head)]:
                 routes[number].append(i)
-        found = self._on_shards(lambda model, n: predict(model, [questions[i] for i in routes[n]], top), list(routes))
+        found = self._on_shards(
+            {n: partial(predict, questions=[questions[i] for i in own], top=top) for n, own in routes.items()}
+        )
         merged: dict[int, Prediction] = {}
         for (number, asked), predictions in zip(routes.items(), found, strict=True):
             for i, own in zip(asked, predictions, strict=True):
@@ -92,31 +102,54 @@ class Completer:
 
     def explain(self, triple: Triple) -> Explanation:
         head, relation, tail = map(str, resolve(self.facts, [triple])[0])
-        (found,) = self._on_shards(lambda model, _: explain(model, (head, relation, tail)), [self.shards.owner(head)])
+        (found,) = self._on_shards({self.shards.owner(head): partial(explain, triple=(head, relation, tail))})
         return replace(found, note=unseen_notes(self.facts, [(head, relation, tail)])[0])
 
     def audit(self, top: int) -> Audit:
-        found = self._on_shards(lambda model, _: audit(model, top))
+        found = self._everywhere(partial(audit, top=top))
         suspects = sorted((suspect for shard in found for suspect in shard.suspects), key=lambda s: s.confidence)
         return Audit(suspects[:top], list(dict.fromkeys(spelling for shard in found for spelling in shard.spellings)))
 
-    def _on_shards(
-        self, work: Callable[[Model, int], R], numbers: Sequence[int] | None = None, refit: bool = False
-    ) -> list[R]:
-        first = self.first
+    def _everywhere(self, work: Callable[[Model], R]) -> list[R]:
+        return self._on_shards(dict.fromkeys(range(self.shards.count), work))
 
-        def on_shard(number: int) -> R:
-            if not number:
-                return work(first, 0)
-            gc.collect()  # the last shard's arrays, which cycles hold
-            shard = self.shards.shard(number)
-            return work(fitted(shard, self.settings, self.folder, refit, (number, first))[0], number)
+    def _on_shards(self, work: Mapping[int, Callable[[Model], R]], refit: bool = False) -> list[R]:
+        if list(work) == [0]:
+            return [work[0](self.first)]
+        on_shard = partial(_on_shard, self.shards, self.settings, self.saved, self.first.weighing, refit)
+        at_once = max(1, memory_limit() // SHARD_MEMORY - 1)
+        return in_processes("Working through the graph's shards", on_shard, list(work.items()), at_once)
 
-        at_once = max(1, psutil.virtual_memory().total // SHARD_MEMORY - 1)
-        everyone = range(self.shards.count)
-        return in_threads(
-            "Working through the graph's shards", on_shard, everyone if numbers is None else numbers, at_once
-        )
+
+def fitted(
+    facts: Facts,
+    settings: Settings,
+    saved: SavedModels,
+    refit: bool = False,
+    shard: int = 0,
+    weighing: Weighing | None = None,
+) -> tuple[Model, str]:
+    """The model for these facts, and whether it was "reused", "refreshed" or "fitted"."""
+    old = None if refit else saved.load(settings, shard)
+    if old and old.facts.same_as(facts):
+        return old, "reused"
+    refreshed = old and old.refreshed(facts)
+    model = refreshed or (Model.for_shard(facts, settings, weighing) if weighing else Model.fit(facts, settings))
+    saved.save(model, settings, shard)
+    return model, "refreshed" if refreshed else "fitted"
+
+
+def _on_shard(
+    shards: Shards,
+    settings: Settings,
+    saved: SavedModels,
+    weighing: Weighing,
+    refit: bool,
+    task: tuple[int, Callable[[Model], R]],
+) -> R:
+    gc.collect()  # the last shard's arrays, which cycles hold
+    number, work = task
+    return work(fitted(shards.shard(number), settings, saved, refit, number, weighing)[0])
 
 
 def _summed(outcomes: list[RelationOutcome]) -> RelationOutcome:

@@ -3,36 +3,36 @@
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.completion.questions import objections, with_unseen
+from kbc.completion.questions import with_unseen, without
 from kbc.completion.reasons import strongest
 from kbc.data.facts import Array
+from kbc.data.index import Index
+from kbc.data.schema import Schema
+from kbc.ranking.pipeline import Pipeline
 from kbc.records import Answer, Evidence, Explanation, Triple
 
 
 def explain(model: Model, triple: Triple) -> Explanation:
     """The triple holds keys. A stored fact is judged with itself hidden from the rules."""
-    model = blind = with_unseen(model, [triple])
-    facts = model.facts
+    pipeline = with_unseen(model.pipeline, [triple])
+    facts = pipeline.index.facts
     row = facts.encode([triple])
     subject, relation, answer = row[0].tolist()
-    itself = facts.among(facts.triples, row)
-    if itself.any() and len(facts.triples) > 1:
-        blind = model.with_ensemble(
-            model.ensemble.with_index(model.ensemble.index.with_triples(facts.triples[~itself]))
-        )
+    blind, is_evidence = without(pipeline, row), facts.among(row, facts.triples).any()
 
-    scored = blind.ask(row)
+    scored = blind.score(row)
     scored = scored.rows((scored.candidates == answer) | ~facts.among(scored.edges, facts.rejected))
     own = int(np.argmax(scored.candidates == answer))
-    confidence = blind.confidence(scored, real_gaps=not itself.any())
-    against = ["it was rejected"] if facts.among(row, facts.rejected).any() else []
-    for objection in objections(model, scored.edges):
-        confidence[objection.row] *= objection.left
-        against += [objection.text] if objection.row == own else []
+    estimate = model.confidence.of_hidden_facts if is_evidence else model.confidence.of_gaps
+    confidence, objections = model.confidence.after_objections(pipeline.index, scored.edges, estimate(scored))
+    against = [objection.text for objection in objections if objection.row == own]
+    if facts.among(row, facts.rejected).any():
+        confidence[own] = 0
+        against.insert(0, "it was rejected")
 
     rival = None
     if model.schema.single_valued[relation]:
-        against += _conflicts(blind, subject, relation, answer)
+        against += _conflicts(blind.index, model.schema, subject, relation, answer)
         is_rival = model.schema.aliases.canonical(row[:, 1], scored.candidates) != answer
         is_rival[own] = False
         if is_rival.any():
@@ -40,31 +40,31 @@ def explain(model: Model, triple: Triple) -> Explanation:
             other = int(scored.candidates[best])
             rival = Answer(facts.keys[other], facts.names[other], float(confidence[best]))
             against.append(strongest(blind.ensemble, subject, relation, other)[0].text)
-    stored = bool(itself.any() or facts.among(row, facts.bulk).any())
+    stored = bool(is_evidence or facts.among(row, facts.bulk).any())
     score = float(scored.scores[own])
     evidence = _evidence(blind, row, score)
     return Explanation(*triple, stored, float(confidence[own]), score, evidence, against, rival)
 
 
-def _evidence(model: Model, row: Array, score: float) -> list[Evidence]:
-    featurised = model.ensemble.featurise(row, lambda batch: batch.rows(batch.required))
-    parts = {name: float(part[0]) for name, part in model.ranker.contributions(featurised).items()}
+def _evidence(pipeline: Pipeline, row: Array, score: float) -> list[Evidence]:
+    featurised = pipeline.ensemble.featurise(row, lambda batch: batch.rows(batch.required))
+    parts = {name: float(part[0]) for name, part in pipeline.ranker.contributions(featurised).items()}
     evidence = []
-    for witness in model.ensemble.witnesses:
+    for witness in pipeline.ensemble.witnesses:
         if citations := witness.cite(*row[0].tolist()):
             cited = citations[0]
-            facts = model.facts.decode(np.array(cited.facts).reshape(-1, 3))
+            facts = pipeline.index.facts.decode(np.array(cited.facts).reshape(-1, 3))
             evidence.append(Evidence(witness.name, parts[witness.name], cited.text, facts, cited.right, cited.total))
         else:
             evidence.append(Evidence(witness.name, parts[witness.name]))
     evidence.sort(key=lambda item: -item.contribution)
-    if ((model.schema.aliases.rows[:, [0, 2]] == row[0, 1:]).all(axis=1)).any():
+    if ((pipeline.aliases.rows[:, [0, 2]] == row[0, 1:]).all(axis=1)).any():
         evidence.append(Evidence("other spellings", score - sum(parts.values())))
     return evidence + [Evidence(name, part) for name, part in parts.items() if name == "base rate"]
 
 
-def _conflicts(model: Model, subject: int, relation: int, answer: int) -> list[str]:
-    facts, schema, index = model.facts, model.schema, model.ensemble.index
+def _conflicts(index: Index, schema: Schema, subject: int, relation: int, answer: int) -> list[str]:
+    facts = index.facts
     stated = np.concatenate([facts.bulk, index.triples])
     stated = stated[(stated[:, 0] == subject) & schema.single_valued[stated[:, 1]]]
     value = int(schema.aliases.canonical(np.array([relation]), np.array([answer]))[0])

@@ -1,37 +1,43 @@
 """Answer questions about any name, in the graph or not, without writing."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from kbc.completion.model import Model
-from kbc.completion.questions import objections, with_unseen
+from kbc.completion.questions import with_unseen, without
+from kbc.data.candidates import Scored
 from kbc.data.facts import Array, Facts
 from kbc.data.values import is_informative
+from kbc.ranking.pipeline import Pipeline
 from kbc.records import Answer, Prediction, Question
+
+STORED = "a stored fact, judged with itself hidden"
+HIDDEN_AT_ONCE = 0.02  # share of the graph, when many stored facts are asked about
 
 
 def predict(model: Model, questions: Sequence[Question], top: int) -> list[Prediction]:
     """The questions hold keys."""
-    notes: dict[int, str] = {}
-    model = with_unseen(model, questions)
-    facts = model.facts
-    question, edges, confidence = _answers(model, _rows(facts, questions), top)
+    pipeline = with_unseen(model.pipeline, questions)
+    facts = pipeline.index.facts
+    question, edges, confidence = _answers(pipeline, model.confidence.of_gaps, _rows(facts, questions), top)
     backwards = edges[:, 1] >= len(facts.relations)
     triples = np.where(backwards[:, None], edges[:, ::-1] - [0, len(facts.relations), 0], edges)
     # Whether an entity has this one value is judged better from its own side, against its other options.
     turned = backwards & model.schema.single_valued[triples[:, 1]]
     if turned.any():
-        confidence[turned] = _answers(model, triples[turned], 1)[2]
-    for row, left, text in objections(model, triples):
-        confidence[row] *= left
-        if not backwards[row]:
-            notes[question[row]] = text
-    stored = np.concatenate([facts.triples, facts.bulk])
-    for decided, value, note in ((stored, 1, "a stored fact"), (facts.rejected, 0, "rejected")):
-        settled = facts.among(triples, decided)
-        confidence[settled] = value
-        notes.update(dict.fromkeys(question[settled].tolist(), note))
+        confidence[turned] = _answers(pipeline, model.confidence.of_gaps, triples[turned], 1)[2]
+    stored = np.flatnonzero(facts.among(triples, facts.triples))
+    folds = int(np.ceil(len(stored) / max(1, HIDDEN_AT_ONCE * len(facts.triples))))
+    for rows in (stored[fold::folds] for fold in range(folds)):
+        confidence[rows] = _answers(
+            without(pipeline, triples[rows]), model.confidence.of_hidden_facts, triples[rows], 1
+        )[2]
+    confidence, objections = model.confidence.after_objections(pipeline.index, triples, confidence)
+    notes = {question[row]: text for row, text in objections if not backwards[row]}
+    for decided, note in ((facts.triples, STORED), (facts.bulk, STORED), (facts.rejected, "rejected")):
+        notes.update(dict.fromkeys(question[facts.among(triples, decided)].tolist(), note))
+    confidence[facts.among(triples, facts.rejected)] = 0
     answers: list[list[Answer]] = [[] for _ in questions]
     for row in np.argsort(-confidence, kind="stable").tolist():
         entity = edges[row, 2]
@@ -51,15 +57,17 @@ def _rows(facts: Facts, questions: Sequence[Question]) -> Array:
     return np.array(rows).reshape(-1, 3)
 
 
-def _answers(model: Model, asked: Array, top: int) -> tuple[Array, Array, Array]:
+def _answers(
+    pipeline: Pipeline, estimate: Callable[[Scored], Array], asked: Array, top: int
+) -> tuple[Array, Array, Array]:
     """Each answer's question, directed edge and confidence, best first within a question."""
     if not len(asked):
         return np.empty(0, int), asked, np.empty(0)
-    facts, scored = model.facts, model.ask(asked)
+    facts, scored = pipeline.index.facts, pipeline.score(asked)
     named = scored.candidates == asked[scored.question, 2]
     keep = named | ~facts.among(scored.edges, facts.both_ways(facts.rejected))
     scored, named = scored.rows(keep), named[keep]
-    confidence = model.confidence(scored)
+    confidence = estimate(scored)
     distinct, position = np.unique(scored.candidates, return_inverse=True)
     informative = np.array([is_informative(facts.names[i] or facts.keys[i]) for i in distinct.tolist()], bool)
     unsettled = ~facts.among(scored.edges, facts.both_ways(facts.bulk)) & informative[position]

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kbc.completion.candidates import Candidate, Gaps, candidates_for, consistent, surest_first
+from kbc.completion.gaps import Candidate, Gaps, candidates_for, consistent, surest_first
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
 from kbc.confidence.thresholds import Thresholds
 from kbc.records import Alternative, Answer, Proposal, Proposed, RelationOutcome, Triple, expected_wrong
-from kbc.runtime import distributed, progress
+from kbc.runtime import progress
 
 GUESSES = 10
 SAMPLED_FOR_GUESSES = 1000
@@ -34,7 +34,7 @@ def propose(
     standing: Iterable[Triple] = (),
 ) -> Proposed:
     """In no order. `standing` are undecided proposals of other relations, which the new ones must not contradict."""
-    thresholds = Thresholds(model, precision, min_confidence)
+    thresholds = Thresholds(model.confidence, precision, min_confidence)
     search = _of_promising(model, thresholds) if relations is None else _of_named(model, thresholds, relations)
     candidates = consistent(model, search.candidates, standing)
     by_relation = defaultdict(list)
@@ -53,7 +53,7 @@ def propose(
         proposals=_with_reasons(model, passed),
         relations=outcomes,
         guesses=[_proposal(model, guess) for guess in surest_first(guesses)[:GUESSES]],
-        calibrated=model.calibrated,
+        calibrated=model.confidence.measured,
         alternatives=_alternatives(model, relations, candidates) if relations else [],
     )
 
@@ -78,7 +78,9 @@ def _of_promising(model: Model, thresholds: Thresholds) -> _Search:
             search.hopeless.add(relation)
         if thresholds.learnable(relation):
             search.candidates += candidates_for(model, relation, gaps.lists, thresholds.floor)
-    if model.calibrated and any(candidate.confidence >= thresholds.precision for candidate in search.candidates):
+    if model.confidence.measured and any(
+        candidate.confidence >= thresholds.precision for candidate in search.candidates
+    ):
         return search
     # Nothing will pass, so a sample gives the best guesses.
     for relation in sorted(search.hopeless, key=lambda r: (-model.ensemble.index.sizes[r], r))[:GUESSES]:
@@ -116,21 +118,21 @@ def _alternatives(model: Model, relations: Sequence[int], candidates: list[Candi
 def _with_reasons(model: Model, candidates: list[Candidate]) -> list[Proposal]:
     # Proposals of one value share most of their counting.
     by_value = sorted(candidates, key=lambda candidate: (candidate.relation, candidate.answer))
-    return distributed.shared(
-        lambda own: (_proposal(model, c) for c in progress.track("Finding reasons", own)), by_value
-    )
+    return [_proposal(model, candidate) for candidate in progress.track("Finding reasons", by_value)]
 
 
 def _proposal(model: Model, candidate: Candidate) -> Proposal:
     facts = model.facts
     rival = candidate.runners_up[0][0] if candidate.runners_up else None
+    if (key := (candidate.subject, candidate.relation, candidate.answer, rival)) not in model.memo:
+        model.memo[key] = reason(model.ensemble, *key)
     return Proposal(
         head=facts.keys[candidate.subject],
         relation=facts.relations[candidate.relation],
         tail=facts.keys[candidate.answer],
         confidence=candidate.confidence,
         threshold=candidate.threshold,
-        reason=reason(model.ensemble, candidate.subject, candidate.relation, candidate.answer, rival),
+        reason=model.memo[key],
         single_valued=bool(model.schema.single_valued[candidate.relation]),
         head_name=facts.names[candidate.subject],
         tail_name=facts.names[candidate.answer],

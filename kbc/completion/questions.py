@@ -1,21 +1,18 @@
-"""What `predict` and `explain` share: a user's names become entities, and some triples are objected to."""
+"""What `predict` and `explain` share: a user's names become entities."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from kbc.completion.model import Model
 from kbc.data.facts import Array, Facts
 from kbc.data.index import Index
 from kbc.errors import KbcError
+from kbc.ranking.pipeline import Pipeline
 from kbc.records import Question
 from kbc.runtime.wording import some
 
-VETOED = 0.05  # what is left of a confidence where the relation does not seem to apply
 FEW = 100  # questions, up to which an unknown name is compared with all the known ones
 
 
@@ -51,10 +48,18 @@ def _going_by(facts: Facts, texts: set[str]) -> dict[str, list[str]]:
     return found
 
 
-def with_unseen(model: Model, questions: Sequence[Question]) -> Model:
-    """The model, with an entity for each name that it has never seen."""
-    facts = model.facts.with_entities(end for head, _, tail in questions for end in (head, tail) if end is not None)
-    return model if facts is model.facts else model.with_ensemble(model.ensemble.with_index(Index(facts)))
+def with_unseen(pipeline: Pipeline, questions: Sequence[Question]) -> Pipeline:
+    """With an entity for each name that it has never seen."""
+    known = pipeline.index.facts
+    facts = known.with_entities(end for head, _, tail in questions for end in (head, tail) if end is not None)
+    return pipeline if facts is known else pipeline.with_index(Index(facts))
+
+
+def without(pipeline: Pipeline, triples: Array) -> Pipeline:
+    """With these stored facts hidden from the rules. Embeddings cannot forget them."""
+    index = pipeline.index
+    kept = index.triples[~index.facts.among(index.triples, triples)]
+    return pipeline.with_index(index.with_triples(kept)) if 0 < len(kept) < len(index.triples) else pipeline
 
 
 def unseen_notes(facts: Facts, questions: Sequence[Question]) -> list[str | None]:
@@ -68,22 +73,3 @@ def _never_seen(name: str, known: Sequence[str]) -> str:
     slips = min(len(name) // 3, 1 + len(name) // 12)
     close = process.extractOne(name, known, scorer=OSA.distance, processor=str.casefold, score_cutoff=slips)
     return f"{name} was never seen: judged by its name alone" + (f"; the graph has {close[0]}" if close else "")
-
-
-class Objection(NamedTuple):
-    row: int
-    left: float  # of its confidence
-    text: str
-
-
-def objections(model: Model, triples: Array) -> Iterator[Objection]:
-    """From the nodes' labels, and from the veto."""
-    index = model.ensemble.index
-    for relation in np.unique(triples[:, 1]).tolist():
-        own = triples[:, 1] == relation
-        veto = model.veto(relation)
-        for row in np.flatnonzero(own & ~index.may_join(triples[:, 0], relation, triples[:, 2])).tolist():
-            yield Objection(row, 0, index.why_not_joined(*triples[row].tolist()))
-        for row in np.flatnonzero(own & (veto.cause[triples[:, 0]] >= 0)).tolist():
-            cause = veto.reason(triples[row, 0])
-            yield Objection(row, VETOED, f"{model.facts.relations[relation]} does not seem to apply: {cause}")

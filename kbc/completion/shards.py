@@ -13,12 +13,14 @@ from functools import cached_property
 import numpy as np
 
 from kbc.data.facts import Array, Facts
+from kbc.settings import Settings
 
 LARGEST_WHOLE = 600_000  # facts
 OWNED = 500_000  # facts of a shard's own subjects, on average
 GROUPS = 32  # in a shard, at least
 ENDINGS = (1, 2, 3, 4, 6, 8)
 BORROWED = 0.08  # of OWNED, for each of the three kinds of other subjects
+EPOCHS = 1  # in an ensemble: a shard has many facts, and its rules do most of the work
 RARE = 2  # uses in a shard, up to which a value needs examples from elsewhere
 
 
@@ -26,6 +28,10 @@ class Shards:
     def __init__(self, facts: Facts) -> None:
         self.facts, size = facts, len(facts.triples)
         self.count = 1 if size <= LARGEST_WHOLE else -(-size // OWNED)
+
+    def adapted(self, settings: Settings) -> Settings:
+        hurried = self.count > 1 and settings.model == "ensemble" and not settings.epochs
+        return replace(settings, epochs=EPOCHS) if hurried else settings
 
     def owner(self, key: str) -> int:
         """Also of a name that is not in the graph."""

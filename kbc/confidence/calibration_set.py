@@ -6,9 +6,9 @@ import numpy as np
 
 from kbc.confidence.curves import inputs_of
 from kbc.data.aliases import Aliases
+from kbc.data.candidates import Scored
 from kbc.data.facts import Array
-from kbc.evidence.candidates import Scored
-from kbc.ranking.training_set import TrainingSet, questions_of
+from kbc.ranking.training_set import TrainingSet, is_among, questions_of
 
 ROWS = 8  # of each question
 HOPELESS_STRIDE = 7
@@ -19,6 +19,7 @@ class CalibrationSet:
     """One candidate a row."""
 
     inputs: Array
+    questions: Array  # a number that the rows of one question share
     subjects: Array
     relations: Array
     degree: Array
@@ -29,6 +30,7 @@ class CalibrationSet:
     weight: Array  # how many it stands for. A question that three masks ask counts once.
 
     def __add__(self, other: "CalibrationSet") -> "CalibrationSet":
+        other = replace(other, questions=other.questions + self.questions.max(initial=0) + 1)
         return CalibrationSet(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
 
     def where(self, keep: Array) -> "CalibrationSet":
@@ -39,6 +41,7 @@ class CalibrationSet:
         question = scored.question
         return cls(
             inputs=inputs_of(scored, aliases.is_variant(scored)),
+            questions=question,
             subjects=scored.subjects[question],
             relations=scored.relations[question],
             degree=scored.degree[question],
@@ -52,7 +55,7 @@ class CalibrationSet:
     @classmethod
     def of_training(cls, training: TrainingSet, scored: Scored, aliases: Aliases) -> "CalibrationSet":
         """Any spelling of a hidden value makes the usual one right."""
-        scored, (asked, answers) = aliases.pooled(scored), training.truth.T
+        scored, (asked, answers) = aliases.pooled(scored).plausible(), training.truth.T
         truth = np.column_stack([asked, aliases.canonical(scored.relations[asked], answers)])
         question, empty = scored.question, scored.known == 0
         slot = 2 * questions_of(np.column_stack([scored.subjects, scored.relations]))[1] + training.absent
@@ -60,7 +63,7 @@ class CalibrationSet:
         held_out = replace(
             cls.all_wrong(scored, aliases),
             absent=training.absent[question],
-            right=replace(training, truth=truth).is_right(question, scored.candidates),
+            right=is_among(question, scored.candidates, truth),
             weight=(training.weight / repeats)[question],
         )
         # Only facts hidden at random, at a known rate, tell how complete a list is.

@@ -8,16 +8,17 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
+from scipy.optimize import minimize
+from scipy.special import expit
 
+from kbc.data.candidates import Scored
 from kbc.data.facts import Array
-from kbc.evidence.candidates import Scored
 
 KNOTS = (-np.inf, -5, -2.5, 0, 2, 4, np.inf)
 RISING = len(KNOTS) + 1  # inputs that can only raise the chance, which keeps a question's order
 SCORE = RISING - 2  # the input that is the ranker's score
+LOG_SLOPE, OFFSET, OMISSIONS = range(3)  # a relation's own parameters
+SHARPNESS = 5  # of the softplus that keeps weights positive
 SPREAD = (0.25, 0.5, 0.7)  # how far a relation's own three parameters are expected to stray
 LEAST_SLOPE = 0.4  # of a list's curve, by the score
 USUAL_OMISSIONS = 0.05  # facts missing for each one present, before the graph shows otherwise
@@ -43,12 +44,14 @@ class Curve:
     by_relation: Array  # [directed relations, 3]: log slope, offset, and log omissions relative to the usual
 
     def logits(self, inputs: Array, relations: Array) -> Array:
-        return _logits(
-            *map(torch.as_tensor, (self.weights, self.by_relation, inputs, relations.astype(np.int64)))
-        ).numpy()
+        slopes, offsets = np.exp(self.by_relation[:, LOG_SLOPE]), self.by_relation[:, OFFSET]
+        return slopes[relations] * self.rising(inputs) + inputs[:, RISING:] @ self.weights[RISING:] + offsets[relations]
+
+    def rising(self, inputs: Array) -> Array:
+        return inputs[:, :RISING] @ _softplus(self.weights[:RISING])
 
     def omissions(self, relations: Array) -> Array:
-        return USUAL_OMISSIONS * np.exp(self.by_relation[relations, 2])
+        return USUAL_OMISSIONS * np.exp(self.by_relation[:, OMISSIONS])[relations]
 
 
 def fit_curve(
@@ -64,50 +67,56 @@ def fit_curve(
 
     With a `hiding_rate`, a true candidate is only labelled so if it was hidden rather than omitted.
     """
-    rows, relation, label, weight = map(
-        torch.as_tensor, (inputs.astype(np.float64), relations.astype(np.int64), labels, weights)
-    )
-    start = torch.zeros(rows.shape[1], dtype=rows.dtype)
-    spread = torch.tensor(SPREAD, dtype=rows.dtype)
+    features, rows = inputs.shape[1], inputs.astype(np.float64)
+    present, relation = np.unique(relations, return_inverse=True)
+    start = np.zeros(features)
     start[:SCORE], start[SCORE:RISING] = slope, -0.8
-    is_score = torch.arange(len(start)) == SCORE
-    shapes = [(len(start),), (3,), (relation_count, 3)]
-    steps = [torch.zeros(shape, dtype=rows.dtype, requires_grad=True) for shape in shapes]
     # Steps are scaled to the amount of data behind each parameter, or L-BFGS would crawl.
-    own_scale = (1 + torch.bincount(relation, weight, relation_count).double() / 200).rsqrt()[:, None]
-    shared_scale = (1 + weight.sum() / 200) ** -0.5
-    optimiser = torch.optim.LBFGS(steps, max_iter=80, line_search_fn="strong_wolfe", tolerance_change=1e-4)
+    own_scale = (1 + np.bincount(relation, weights, len(present)) / 200) ** -0.5
+    scale = np.concatenate([np.full(features + 1, (1 + weights.sum() / 200) ** -0.5), own_scale.repeat(3)])
+    precision = np.where(np.arange(len(scale)) < features, 2, 1)  # of the Gaussian prior
 
-    def parameters() -> tuple[Tensor, Tensor, Tensor]:
-        """The shared weights, those of each relation, and the log prior."""
-        moved = steps[0] * shared_scale
-        shared = steps[1] * shared_scale
-        own = steps[2] * own_scale
-        penalty = moved.square().sum() + (shared.square().sum() + own.square().sum()) / 2
-        weights = start + moved
+    def curve_of(moved: Array) -> Curve:
+        """From each parameter's distance to its start: the shared weights, the shared omissions, each relation's."""
+        shared = start + moved[:features]
         if hiding_rate is not None:
             # A curve that could go flat would explain the plateau that only omissions should.
-            weights = torch.where(is_score, LEAST_SLOPE + functional.softplus(weights, beta=5), weights)
-        return weights, own * spread + shared * torch.tensor([0, 0, 1]), penalty
+            shared[SCORE] = LEAST_SLOPE + _softplus(shared[SCORE])
+        return Curve(shared, moved[features + 1 :].reshape(-1, 3) * SPREAD + [0, 0, moved[features]])
 
-    def loss() -> Tensor:
-        optimiser.zero_grad()
-        shared, by_relation, penalty = parameters()
-        chance = _logits(shared, by_relation, rows, relation).sigmoid()
+    def loss(steps: Array) -> tuple[float, Array]:
+        moved = steps * scale
+        value, of_shared, of_own = _loss(curve_of(moved), rows, relation, labels, weights, hiding_rate)
         if hiding_rate is not None:
-            ceiling = hiding_rate / (hiding_rate + USUAL_OMISSIONS * by_relation[:, 2].exp())
-            chance = chance * ceiling.index_select(0, relation)
-        value = penalty - (weight * (torch.where(label, chance, 1 - chance) + 1e-9).log()).sum()
-        value.backward()
-        return value
+            of_shared[SCORE] *= expit(SHARPNESS * (start[SCORE] + moved[SCORE]))
+        gradient = np.concatenate([of_shared, [of_own[:, OMISSIONS].sum()], (of_own * SPREAD).ravel()])
+        return value + (precision * moved**2).sum() / 2, (gradient + precision * moved) * scale
 
+    moved = np.zeros(len(scale))
     if len(rows):
-        optimiser.step(loss)
-    return Curve(*(parameter.detach().numpy() for parameter in parameters()[:2]))
+        moved = minimize(loss, moved, jac=True, method="L-BFGS-B", options={"maxiter": 80, "ftol": 1e-7}).x * scale
+    fitted = curve_of(moved)
+    by_relation = np.tile([0, 0, moved[features]], (relation_count, 1))
+    by_relation[present] = fitted.by_relation
+    return Curve(fitted.weights, by_relation)
 
 
-def _logits(weights: Tensor, by_relation: Tensor, inputs: Tensor, relations: Tensor) -> Tensor:
-    own = by_relation.index_select(0, relations)
-    inputs = inputs.double()
-    rising = inputs[:, :RISING] @ functional.softplus(weights[:RISING], beta=5)
-    return own[:, 0].exp() * rising + inputs[:, RISING:] @ weights[RISING:] + own[:, 1]
+def _loss(
+    curve: Curve, rows: Array, relation: Array, labels: Array, weights: Array, hiding_rate: float | None
+) -> tuple[float, Array, Array]:
+    """The negative log-likelihood, and its gradients for the shared weights and for each relation's."""
+    true = expit(curve.logits(rows, relation))
+    ceiling = 1.0 if hiding_rate is None else hiding_rate / (hiding_rate + curve.omissions(relation))
+    chance = true * ceiling
+    likelihood = np.where(labels, chance, 1 - chance) + 1e-9
+    of_log_chance = np.where(labels, -weights, weights) * chance / likelihood
+    of_logit = of_log_chance * (1 - true)
+    of_rising = of_logit * np.exp(curve.by_relation[:, LOG_SLOPE])[relation]
+    rising = of_rising @ rows[:, :RISING] * expit(SHARPNESS * curve.weights[:RISING])
+    own = (of_rising * curve.rising(rows), of_logit, of_log_chance * (ceiling - 1))
+    of_own = np.column_stack([np.bincount(relation, part, len(curve.by_relation)) for part in own])
+    return -float(weights @ np.log(likelihood)), np.concatenate([rising, of_logit @ rows[:, RISING:]]), of_own
+
+
+def _softplus(values: Array) -> Array:
+    return np.logaddexp(0, SHARPNESS * values) / SHARPNESS

@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betaincinv
 
-from kbc.completion.model import Model
 from kbc.confidence.absence import chance_absent
 from kbc.confidence.curves import SCORE
-from kbc.data.facts import Array
+from kbc.confidence.estimator import Confidence
+from kbc.data.facts import Array, positions
 
 LOWEST = 0.5
 CUTS = np.round(np.arange(LOWEST, 0.9951, 0.005), 3)
@@ -21,27 +21,29 @@ FEWEST_SUCCESSES, FAIR_TRIAL = 5, 100
 class Thresholds:
     """From what would have been proposed for the masked gaps, unless the user has set a `min_confidence`."""
 
-    def __init__(self, model: Model, precision: float, min_confidence: float | None) -> None:
-        self.model, self.precision, self.min_confidence = model, precision, min_confidence
+    def __init__(self, estimator: Confidence, precision: float, min_confidence: float | None) -> None:
+        self.estimator, self.precision, self.min_confidence = estimator, precision, min_confidence
         self.floor = LOWEST if min_confidence is None else min_confidence
-        held_out = model.all_held_out
-        forwards = held_out.relations < len(model.facts.relations)
-        proposable = held_out.leading | ~model.schema.single_valued[held_out.relations]
+        held_out = estimator.labelled
+        forwards = held_out.relations < len(estimator.index.facts.relations)
+        proposable = held_out.leading | ~estimator.schema.single_valued[held_out.relations]
         self.held_out = held_out = held_out.where(held_out.empty_slot & forwards & proposable)
-        self.confidence = model.calibration.confidence(held_out.inputs, held_out.relations, held_out.empty_slot)
-        leader = np.maximum.accumulate(np.arange(len(held_out.leading)) * held_out.leading)
-        self.ratios = model.calibration.absence.ratios(held_out.inputs, held_out.relations, held_out.degree)[leader]
+        self.confidence = estimator.calibration.confidence(held_out.inputs, held_out.relations, held_out.empty_slot)
+        # A question's rows are in no order, and all share the ratio of its best one.
+        leaders = np.flatnonzero(held_out.leading)
+        leader = np.append(leaders, 0)[positions(held_out.questions[leaders])(held_out.questions)]
+        self.ratios = estimator.calibration.absence.ratios(held_out.inputs, held_out.relations, held_out.degree)[leader]
 
     @cached_property
     def successes(self) -> Array:
         """For each directed relation, how many hidden facts were the best candidate, and more likely than not."""
-        held_out = self.model.all_held_out
+        held_out = self.estimator.labelled
         found = held_out.right & held_out.leading & (held_out.inputs[:, SCORE] > 0)
-        return np.bincount(held_out.relations[found], minlength=self.model.ensemble.index.relations)
+        return np.bincount(held_out.relations[found], minlength=self.estimator.index.relations)
 
     def promising(self) -> list[int]:
         """The largest relations, and any other whose hidden facts the model could find."""
-        index = self.model.ensemble.index
+        index = self.estimator.index
         found = self.successes[: index.relations // 2] >= FEWEST_SUCCESSES
         return np.flatnonzero(index.among_largest(ALWAYS_TRIED) | found).tolist()
 
@@ -65,11 +67,11 @@ class Thresholds:
         mean has to reach the target too. It does so with a margin where answers are absent: on thinned graphs,
         errors then exceed the stated ones by about the absent share.
         """
-        if self.min_confidence is not None or not self.model.calibrated:
+        if self.min_confidence is not None or not self.estimator.measured:
             return self.min_confidence
         if not self._applies_enough(relation):
             return None
-        absent = self.model.absent_share(relation).overall
+        absent = self.estimator.absent_share(relation).overall
         for cut in CUTS[self._lower_bounds(relation, absent) >= self.precision].tolist():
             passed = confidences[confidences >= cut]
             if not len(passed) or (1 - passed.mean()) * (1 + absent) <= 1 - self.precision:
@@ -78,12 +80,12 @@ class Thresholds:
 
     def for_lists(self, for_gaps: float | None) -> float | None:
         """An addition to a list has no held-out precision to bound, so each must reach the target alone."""
-        if self.min_confidence is not None or not self.model.calibrated:
+        if self.min_confidence is not None or not self.estimator.measured:
             return self.min_confidence
         return max(for_gaps or LOWEST, self.precision)
 
     def _applies_enough(self, relation: int) -> bool:
-        return self.model.applies(relation) >= self.precision
+        return self.estimator.applies(relation) >= self.precision
 
     def _lower_bounds(self, relation: int, share: float) -> Array:
         """Of the held-out precision above each cut, with this share of absent answers."""

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from kbc.data.candidates import Scored
 from kbc.data.facts import Array, positions
 from kbc.data.index import Index
 from kbc.data.tokens import characters, fold
-from kbc.evidence.candidates import Scored
 
 HABIT = 0.4  # share of a relation's values that end alike, from which the ending says nothing
 

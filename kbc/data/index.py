@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
-from kbc.data.facts import Array, Facts
+from kbc.data.facts import Array, Facts, positions
 from kbc.data.names import Names
 from kbc.data.traits import Traits, fact_traits
 from kbc.runtime.memo import cached_method
@@ -33,6 +33,10 @@ class Index:
     def with_triples(self, triples: Array) -> "Index":
         """The same entities with other facts visible."""
         return Index(self.facts, triples, self.names)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Another process derives the rest again."""
+        return Index, (self.facts, self.triples)
 
     def inverse(self, relation: int) -> int:
         return (relation + self.relations // 2) % self.relations
@@ -64,6 +68,18 @@ class Index:
     @cached_method(8)
     def holders(self, relation: int) -> Array:
         return np.flatnonzero(self.counts(relation)).astype(np.int32)
+
+    def empty_slots(self, relation: int) -> Array:
+        """For each entity, whether it lacks the relation and is this index's to complete."""
+        filled = np.concatenate([self.facts.bulk, self.facts.elsewhere])
+        empty = (self.counts(relation) == 0) & (self.degree > 0)
+        empty[filled[filled[:, 1] == relation, 0]] = empty[self.facts.foreign] = False
+        return empty
+
+    def is_filled(self, edges: Array) -> Array:
+        """Whether each row's subject has any answer to its directed relation."""
+        slots = self.facts.codes(self.edges) // self.entities
+        return positions(slots)(self.facts.codes(edges) // self.entities) >= 0
 
     @cached_method(4)
     def matrix(self, relation: int) -> csr_array:

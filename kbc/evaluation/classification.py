@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kbc.data.facts import Array, Facts
+from kbc.evaluation.openmp import lightgbm
 from kbc.evaluation.splits import Split
-from kbc.ranking.boosting import threads_for
-from kbc.ranking.openmp import lightgbm
 
 TRIES = 20
 
@@ -64,7 +63,7 @@ def _weighed(valid: _Exam, test: _Exam, seed: int) -> tuple[Array, Array]:
     """
     options = {
         "objective": "binary", "num_leaves": 12, "learning_rate": 0.07, "feature_fraction": 0.2, "max_bin": 63,
-        "min_data_in_leaf": min(20, 1 + len(valid.labels) // 10), "num_threads": threads_for(valid.features),
+        "min_data_in_leaf": min(20, 1 + len(valid.labels) // 10), "num_threads": 1,
         "seed": seed, "deterministic": True, "force_col_wise": True, "verbose": -1,
     }  # fmt: skip
     fold = np.unique(valid.triples[:, 0], return_inverse=True)[1] % FOLDS

@@ -3,9 +3,9 @@
 import numpy as np
 
 from kbc.completion.model import Model
+from kbc.data.candidates import Scored
 from kbc.data.facts import Array
 from kbc.data.index import Index
-from kbc.evidence.candidates import Scored
 from kbc.evidence.embeddings import EmbeddingWitness
 from kbc.ranking.training_set import questions_of
 
@@ -20,7 +20,7 @@ class Fitted:
         self.model, self.either_end = model, either_end
 
     def answer(self, questions: Array) -> Scored:
-        return self.model.ask(questions, given=True)
+        return self.model.pipeline.score(questions)
 
     def describe(self, triples: Array) -> Array:
         edges = self.model.facts.both_ways(triples) if self.either_end else triples
@@ -28,9 +28,9 @@ class Fitted:
         if not others and isinstance(witness, EmbeddingWitness):
             # The paper thresholds a model's own score.
             return witness.score_edges(edges).reshape(-1, len(triples)).sum(axis=0)[:, None]
-        return np.hstack(np.split(self._retrieval(edges), len(edges) // len(triples)))
+        return np.hstack(np.split(self._features(edges), len(edges) // len(triples)))
 
-    def _retrieval(self, edges: Array) -> Array:
+    def _features(self, edges: Array) -> Array:
         """The ranker's inputs for each edge. Edges of one question are asked together."""
         distinct, position = np.unique(edges[:, [1, 0, 2]], axis=0, return_inverse=True)
         distinct = distinct[:, [1, 0, 2]]
@@ -40,7 +40,7 @@ class Fitted:
         asked = np.full((row[-1] + 1, 2 + REQUIRED), -1)
         asked[row, :2], asked[row, 2 + column] = distinct[:, :2], distinct[:, 2]
         featurised = self.model.ensemble.featurise(asked, lambda batch: batch.rows(batch.required))
-        inputs = self.model.ranker.inputs(featurised, np.ones(len(asked), bool))
+        inputs = self.model.pipeline.ranker.describe(featurised)
         return inputs[np.lexsort((featurised.candidates, featurised.question))][position]
 
 

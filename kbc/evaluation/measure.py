@@ -2,17 +2,19 @@
 
 import time
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from kbc.completion.model import Model
+from kbc.data.candidates import Scored
 from kbc.data.facts import Array
 from kbc.evaluation.classification import Verdicts, examine
 from kbc.evaluation.contestants import Fitted, MostFrequent
 from kbc.evaluation.ranking import filtered_ranks
 from kbc.evaluation.report import CurvePoint, Evaluation, Metrics, RelationMetrics
 from kbc.evaluation.splits import Split
-from kbc.evidence.candidates import Scored
+from kbc.models.devices import falling_back
 from kbc.ranking.training_set import questions_of
 from kbc.settings import Settings
 
@@ -44,8 +46,12 @@ class _Results:
 
 
 def evaluate(split: Split, settings: Settings) -> Evaluation:
+    return falling_back(partial(_evaluate, split), settings)
+
+
+def _evaluate(split: Split, settings: Settings) -> Evaluation:
     started, facts = time.perf_counter(), split.train
-    model = Model.fit(facts, settings, given=split.valid)
+    model = Model.fit(facts, settings, extra=split.valid)
     tests = facts.both_ways(split.test)
     true = facts.both_ways(split.true)
     questions = questions_of(tests)[0]
@@ -76,7 +82,7 @@ def _curves(model: Model, scored: Scored, true: Array) -> tuple[list[CurvePoint]
     scored = scored.questions(empty)
     best = scored.places(scored.scores) == 0
     in_usual_spelling = aliases.canonicalised(true)
-    confidence = model.confidence(scored, real_gaps=False)[best]
+    confidence = model.confidence.of_hidden_facts(scored)[best]
     right = facts.among(scored.edges[best], in_usual_spelling)
     bins = [np.floor(confidence * 10) == k for k in range(10)]
     cuts = [(cut, confidence >= cut) for cut in (np.arange(50) / 50).tolist()]

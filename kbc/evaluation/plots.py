@@ -30,7 +30,7 @@ def plot(evaluation: Evaluation, path: Path) -> None:
         axes = figure.subplot_mosaic("AA;BC", height_ratios=[height, 3.5])
         _accuracy(axes["A"], evaluation)
         _curves(axes["B"], axes["C"], evaluation)
-        with storage.replacing(path) as file:
+        with storage.replacing(path, private=False) as file:
             figure.savefig(file, format="svg")
 
 

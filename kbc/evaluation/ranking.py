@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from kbc.data.candidates import Scored
 from kbc.data.facts import Array, Facts
-from kbc.evidence.candidates import Scored
 
 
 def filtered_ranks(facts: Facts, scored: Scored, tests: Array, true: Array) -> Array:

@@ -18,16 +18,16 @@ from kbc.settings import Settings
 
 LONE_RETRIEVED = 200
 CELLS = 1 << 20  # scores held at once
-REFERENCE = 512  # subjects against which a score read backwards is normalised
-TOGETHER = 48  # questions whose candidates are read backwards in one product
+TOGETHER = 16  # questions whose candidates are scored in one product
 SCORED = 8000  # in a large graph: the answers that are ranked, and the entities among which neighbours are sought
+NAMED = 1000  # the answers that NTN ranks by their names alone; rules find rarer ones better
 
 
 class EmbeddingWitness(Witness):
     """NTN in the ensemble; or whichever model is asked alone."""
 
     name = "NTN"
-    features: ClassVar[tuple[str, ...]] = ("+probability", "+score", "+score reversed", "+log probability reversed")
+    features: ClassVar[tuple[str, ...]] = ("+probability", "+score")
     cites_below = 0.01
     retrieved = 10
 
@@ -35,12 +35,17 @@ class EmbeddingWitness(Witness):
     def alone(self) -> bool:
         return self.settings.model != "ensemble"
 
+    @property
+    def most_ranked(self) -> int | None:
+        """Of a relation's commonest values. None ranks every entity that could be an answer."""
+        return None if self.alone else NAMED
+
     def model_settings(self) -> Settings:
         return self.settings if self.alone else replace(self.settings, model="ntn")
 
     def schedule(self) -> tuple[int, int]:
         """Epochs and dimension for this graph."""
-        examples, fewest, most = (6e6, 15, 40) if self.alone else (2e5, 2, 10)
+        examples, fewest, most = (6e6, 15, 40) if self.alone else (1.5e5, 2, 6)
         examples /= 4 if self.settings.model == "single-layer" else 1  # its epochs cost that much more
         return int(np.clip(examples / len(self.index.edges), fewest, most)), ntn.DIMENSION
 
@@ -106,9 +111,11 @@ class EmbeddingWitness(Witness):
     def _pool(self, relation: int) -> Array:
         pool = self.index.pool(relation)
         uses = self.index.counts(self.index.inverse(relation))
-        if self.index.large and not self.alone:
-            return np.sort(pool[np.argsort(-uses[pool], kind="stable")[: np.clip(np.count_nonzero(uses), 1, SCORED)]])
-        return pool
+        if self.most_ranked is None:
+            return pool
+        return np.sort(
+            pool[np.argsort(-uses[pool], kind="stable")[: np.clip(np.count_nonzero(uses), 1, self.most_ranked)]]
+        )
 
     def retrieve(self, relation: int, subjects: Array) -> Retrieval:
         pool = self._pool(relation)
@@ -124,25 +131,22 @@ class EmbeddingWitness(Witness):
         return Retrieval(np.concatenate(retrieved), lambda ids: self._describe(relation, subjects, ids, total))
 
     def _describe(self, relation: int, subjects: Array, candidates: Array, total: Tensor) -> Array:
-        inverse, scores, backwards = self.index.inverse(relation), [], []
-        entities = candidates % self.index.entities  # padding is scored like the last entity, and dropped later
+        scores = self._pair_scores(subjects, relation, candidates)
+        return torch.stack([(scores - total).clamp(max=0).exp(), scores], dim=2).cpu().numpy()
+
+    def _pair_scores(self, subjects: Array, relation: int, candidates: Array, backwards: bool = False) -> Tensor:
+        """[B, C]. Padding is scored like the last entity, and dropped later."""
+        scores = []
         for start in range(0, len(subjects), TOGETHER):
             own = self._of(subjects[start : start + TOGETHER])
-            others, position = self._distinct(entities[start : start + TOGETHER])
-            if self.alone:
+            others, position = self._distinct(candidates[start : start + TOGETHER] % self.index.entities)
+            if backwards:
+                scores.append(self._score(others, self.index.inverse(relation), own).T.gather(1, position))
+            elif self.alone:
                 scores.append(self._score(own, relation, others[position]))
             else:
                 scores.append(self._score(own, relation, others).gather(1, position))
-                backwards.append(self._score(others, inverse, own).T.gather(1, position))
-        columns = [(torch.cat(scores) - total).clamp(max=0).exp(), torch.cat(scores)]
-        if not self.alone:
-            holders = self.index.holders(relation)
-            others, position = self._distinct(entities)
-            reference = self._of(holders[:: max(1, len(holders) // (REFERENCE // (8 if self.index.large else 1)))])
-            chunks = self._chunks(len(others), len(reference))
-            totals = torch.cat([self._score(others[c], inverse, reference).logsumexp(1) for c in chunks])
-            columns += [torch.cat(backwards), torch.cat(backwards) - totals.clamp(min=-1e4)[position]]
-        return torch.stack(columns, dim=2).cpu().numpy()
+        return torch.cat(scores)
 
     def _distinct(self, entities: Array) -> tuple[Tensor, Tensor]:
         """The vectors of the distinct entities, and each entity's position among them."""

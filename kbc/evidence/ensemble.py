@@ -7,9 +7,9 @@ from typing import TypeVar
 import numpy as np
 import torch
 
-from kbc.data.facts import Array, split_by_relation
+from kbc.data.candidates import CandidateFeatures, Candidates
+from kbc.data.facts import Array, positions, split_by_relation
 from kbc.data.index import Index
-from kbc.evidence.candidates import CandidateFeatures, Candidates
 from kbc.evidence.complex_vectors import ComplExWitness
 from kbc.evidence.embeddings import EmbeddingWitness
 from kbc.evidence.witness import State, Witness
@@ -37,10 +37,17 @@ LIMIT = 6e4  # of a feature, which half precision can hold
 
 class Ensemble:
     def __init__(self, index: Index, settings: Settings, states: Mapping[str, State] | None = None) -> None:
+        """The witnesses are those that `states` names; or else all that this graph can use."""
         self.index, self.settings = index, settings
-        lone = ComplExWitness if settings.model == "complex" else EmbeddingWitness
-        kinds = ENSEMBLE if settings.model == "ensemble" else [lone]
+        if settings.model != "ensemble":
+            kinds: list[type[Witness]] = [ComplExWitness if settings.model == "complex" else EmbeddingWitness]
+        else:
+            kinds = [kind for kind in ENSEMBLE if (kind.name in states if states else kind.suits(index, settings))]
         self.witnesses = [kind(index, settings, dict((states or {}).get(kind.name, {}))) for kind in kinds]
+
+    @property
+    def names(self) -> list[str]:
+        return [witness.name for witness in self.witnesses]
 
     @property
     def states(self) -> dict[str, State]:
@@ -60,78 +67,81 @@ class Ensemble:
         return self
 
     def with_index(self, index: Index) -> "Ensemble":
-        """The same learning, before another view of the graph."""
+        """Reuse the fitted state with another index."""
         return Ensemble(index, self.settings, self.states)
 
-    def featurise(self, questions: Array, digest: Callable[[CandidateFeatures], A]) -> A:
+    def unfitted(self, index: Index) -> "Ensemble":
+        """The same witnesses, yet to be fitted to another index."""
+        return Ensemble(index, self.settings, {name: {} for name in self.names})
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Ensemble, (self.index, self.settings, self.states)
+
+    def featurise(self, questions: Array, digest: Callable[[CandidateFeatures], A], ignored: Array | None = None) -> A:
         """Ask rows of (subject, relation), sorted by relation. Further columns name required candidates.
 
-        Features are bulky, so `digest` reduces each batch as soon as it is batch.
+        Features are bulky, so `digest` reduces each batch at once. The `ignored` directed edges are never candidates.
         """
         groups = split_by_relation(questions)
         batches = [batch for group in groups for batch in np.array_split(group, -(-len(group) // BATCH))]
-        if len(batches) > 1:
-            self._featurise(batches[0][:1])  # builds what the witnesses cache, which threads would each build again
-        parts = in_threads("Asking the witnesses", lambda batch: digest(self._featurise(batch)), batches)
+        if len(batches) == 1:
+            return digest(self._featurise(batches[0], ignored))
+        self._featurise(batches[0][:1], None)  # builds what the witnesses cache, which threads would each build again
+        parts = in_threads("Asking the witnesses", lambda batch: digest(self._featurise(batch, ignored)), batches)
         return type(parts[0]).join(parts)
 
-    def _featurise(self, questions: Array) -> CandidateFeatures:
-        """Candidates are the retrieved that are in the graph and are not answers yet."""
+    def _featurise(self, questions: Array, ignored: Array | None) -> CandidateFeatures:
+        """Candidates are the retrieved entities that are in the graph and are not answers yet."""
         relation = int(questions[0, 1])
         subjects = np.ascontiguousarray(questions[:, 0], np.int32)
         index = self.index
         retrievals = [witness.retrieve(relation, subjects) for witness in self.witnesses]
         retrieved = np.hstack([retrieval.retrieved for retrieval in retrievals])
         retrieved[(index.degree[retrieved] == 0) | ~index.may_join(subjects[:, None], relation, retrieved)] = -1
+        if ignored is not None and len(ignored := ignored[ignored[:, 1] == relation]):
+            asked = (subjects.astype(np.int64)[:, None] << 32) + retrieved
+            retrieved[positions((ignored[:, 0].astype(np.int64) << 32) + ignored[:, 2])(asked) >= 0] = -1
         named = np.ascontiguousarray(questions[:, 2:], np.int32)
         candidates, is_retrieved = _candidates(index.adjacency, relation, subjects, retrieved.astype(np.int32), named)
         order = np.argsort(-candidates, axis=1)[:, : max(1, (candidates >= 0).sum(axis=1).max())]
         candidates, is_retrieved = (np.take_along_axis(rows, order, axis=1) for rows in (candidates, is_retrieved))
         features = np.concatenate([retrieval.describe(candidates) for retrieval in retrievals], axis=2)
         real = candidates >= 0
-        context = self._context(relation, subjects)
+        known, degree = index.counts(relation)[subjects], index.degree[subjects]
         # Half precision halves an ensemble's bulk. A lone model's score needs all its digits.
         precision = torch.float16 if len(self.witnesses) > 1 else torch.float32
         features, top_two = (
             torch.from_numpy(values).to(precision).numpy() for values in _packed(features, real, is_retrieved)
         )
-        sizes = real.sum(axis=1)
-        known_answers, degree = context[:, 1], context[:, 2]
         required = (candidates[:, :, None] == questions[:, None, 2:]).any(axis=2)[real]
+        asked = (subjects, questions[:, 1], known, degree, real.sum(axis=1))
         return CandidateFeatures(
-            subjects,
-            questions[:, 1],
-            known_answers,
-            degree,
-            sizes,
-            candidates[real],
-            features,
-            required,
-            top_two,
-            context,
+            *asked, candidates[real], features, required, top_two, self._context(relation, subjects)
         )
 
     def _context(self, relation: int, subjects: Array) -> Array:
         index = self.index
         counts = index.counts(relation)
         uses = index.counts(index.inverse(relation))
-        columns = np.broadcast_arrays(
-            relation,
-            counts[subjects],
-            index.degree[subjects],
-            np.diff(index.roles.indptr)[subjects],
-            counts.sum() / max(np.count_nonzero(counts), 1),
-            uses.sum() / max(np.count_nonzero(uses), 1),
-            index.novelty(relation),
-        )
-        return np.column_stack(columns).astype(np.float32)
+        columns = {
+            "empty slot": counts[subjects] == 0,
+            "known answers": counts[subjects],
+            "no facts": index.degree[subjects] == 0,
+            "degree": index.degree[subjects],
+            "relations": np.diff(index.roles.indptr)[subjects],
+            "backwards": relation >= index.relations // 2,
+            "answers a subject": counts.sum() / max(np.count_nonzero(counts), 1),
+            "subjects an answer": uses.sum() / max(np.count_nonzero(uses), 1),
+            "one-off answers": index.novelty(relation),
+        }
+        return np.column_stack(np.broadcast_arrays(*columns.values())).astype(np.float32)
 
 
 @kernel
 def _candidates(
     graph: Adjacency, relation: int, subjects: Array, retrieved: Array, named: Array
 ) -> tuple[Array, Array]:
-    """Each question's distinct retrieved that are not answers yet, then those named; and which are the former."""
+    """Each question's distinct new answers, retrieved and then named; and which of them were retrieved."""
     candidates = np.full((len(subjects), retrieved.shape[1] + named.shape[1]), -1, np.int32)
     is_retrieved = np.zeros(candidates.shape, np.bool_)
     seen = np.zeros(len(graph[0]) - 1, np.int32)

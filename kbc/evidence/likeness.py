@@ -7,6 +7,7 @@ from kbc.data.index import Index
 from kbc.runtime.kernels import Adjacency, kernel, sample, span
 
 LIKENESS = ("+like the answers", "+above usual answers", "+like the subjects", "+above usual subjects", "+alike")
+TO_MEAN, ABOVE_CENTRE, TO_OWNER = range(3)  # of each side
 AVERAGED = 200  # members of one group
 
 
@@ -24,7 +25,7 @@ def likeness(index: Index, directions: Array, relation: int, subjects: Array, ca
         centre /= np.float32(max(1, len(usual[:: 1 + len(usual) // 1000])))
         return _to_groups(index.adjacency, edges, directions, centre, owners, others, np.argsort(owners))
 
-    found[real] = np.hstack([compared(relation, asked, answers)[:, :2], compared(inverse, answers, asked)])
+    found[real] = np.hstack([compared(relation, asked, answers)[:, :TO_OWNER], compared(inverse, answers, asked)])
     return found
 
 
@@ -51,7 +52,7 @@ def _to_groups(
         other = directions[others[i]]
         if length:
             closeness = np.dot(mean, other)
-            found[i, 0] = closeness / length
-            found[i, 1] = closeness - np.dot(centre, other)
-        found[i, 2] = np.dot(directions[owner], other)
+            found[i, TO_MEAN] = closeness / length
+            found[i, ABOVE_CENTRE] = closeness - np.dot(centre, other)
+        found[i, TO_OWNER] = np.dot(directions[owner], other)
     return found

@@ -12,14 +12,16 @@ from kbc.runtime.kernels import kernel
 from kbc.runtime.memo import cached_method
 
 RETRIEVED = 20
+FEATURES = (
+    "+overlap", "+of answer", "+of subject", "+length", "+letters shared",
+    "answer before", "answer after", "subject before", "subject after",
+)  # fmt: skip
+OVERLAP, OF_ANSWER, OF_SUBJECT, LENGTH, SHARED, BEFORE, AFTER, SUBJECT_BEFORE, SUBJECT_AFTER = range(len(FEATURES))
 
 
 class NameOverlap(Witness):
     name = "name overlap"
-    features = (
-        "+overlap", "+of answer", "+of subject", "+length", "+letters shared",
-        "answer before", "answer after", "subject before", "subject after",
-    )  # fmt: skip
+    features = FEATURES
 
     @cached_method(4)
     def _searches(self, relation: int) -> list[Search]:
@@ -43,18 +45,18 @@ class NameOverlap(Witness):
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         starts, letters = self.index.names.letters
         row = _overlap(starts, letters, np.array([subject], np.int32), np.array([[answer]], np.int32))[0, 0]
-        first = starts[answer] + int(row[5])
-        piece = "".join(map(chr, letters[first : first + int(row[3])]))
-        if row[1] < 0.5 or (piece.isascii() and len(piece) < 3):
+        first = starts[answer] + int(row[BEFORE])
+        piece = "".join(map(chr, letters[first : first + int(row[LENGTH])]))
+        if row[OF_ANSWER] < 0.5 or (piece.isascii() and len(piece) < 3):
             return []
         names = self.index.facts.names
-        return [Citation(f"the names {names[subject]} and {names[answer]} share {piece}", 0.6 * row[1])]
+        return [Citation(f"the names {names[subject]} and {names[answer]} share {piece}", 0.6 * row[OF_ANSWER])]
 
 
 @kernel
 def _overlap(starts: Array, letters: Array, subjects: Array, candidates: Array) -> Array:
     """Describes the longest common substring, by where it lies in each name."""
-    found = np.zeros((*candidates.shape, 9), np.float32)
+    found = np.zeros((*candidates.shape, SUBJECT_AFTER + 1), np.float32)
     run = np.zeros(LONGEST + 1, np.int32)
     for i, subject in enumerate(subjects):
         own = letters[starts[subject] : starts[subject + 1]]
@@ -74,10 +76,10 @@ def _overlap(starts: Array, letters: Array, subjects: Array, candidates: Array) 
                         length, own_end, other_end = run[a + 1], a + 1, b + 1
                 shared += seen
             row = found[i, j]
-            row[0] = 2 * length / (len(own) + len(other))
-            row[1] = length / len(other)
-            row[2] = length / len(own)
-            row[3], row[4] = length, shared / len(other)
-            row[5], row[6] = other_end - length, len(other) - other_end
-            row[7], row[8] = own_end - length, len(own) - own_end
+            row[OVERLAP] = 2 * length / (len(own) + len(other))
+            row[OF_ANSWER] = length / len(other)
+            row[OF_SUBJECT] = length / len(own)
+            row[LENGTH], row[SHARED] = length, shared / len(other)
+            row[BEFORE], row[AFTER] = other_end - length, len(other) - other_end
+            row[SUBJECT_BEFORE], row[SUBJECT_AFTER] = own_end - length, len(own) - own_end
     return found

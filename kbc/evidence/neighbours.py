@@ -16,6 +16,7 @@ from kbc.runtime.memo import cached_method
 NEIGHBOURS = 20
 RETRIEVED = 15
 VOTES = ("+share", "+nearest", "+close share")
+SHARE, NEAREST, CLOSE_SHARE = range(len(VOTES))
 
 Search = Callable[[Array], tuple[Array, Array]]  # subjects -> the most similar other entities, and their cosines
 
@@ -112,7 +113,7 @@ def _vote(
             low, high = span(graph, neighbour, relation)
             for edge in sample(low, high, 200):
                 row = features[slot(slot_of, entity_at, graph[2][edge])]
-                row[0] += cosines[i, j] / total
-                row[1] = max(row[1], cosines[i, j])
-                row[2] += cosines[i, j] ** 6 / close_total
+                row[SHARE] += cosines[i, j] / total
+                row[NEAREST] = max(row[NEAREST], cosines[i, j])
+                row[CLOSE_SHARE] += cosines[i, j] ** 6 / close_total
         settle(scratch, graph, subjects[i], relation, ids[i], values[i])

@@ -7,8 +7,10 @@ from kbc.evidence.path_mining import LONGEST
 from kbc.runtime.kernels import Adjacency, keep_two_best, kernel, sample, settle, slot, span, tally
 
 WALKED = ("+best", "+second", "+any", "+walk", "+best walk", "+best short", "rules", "+best of length 3")
-REACH = 1500  # edges followed in one step
-ONWARD = 200  # entities from which the next step starts
+BEST, SECOND, ANY, WALK, BEST_WALK, BEST_SHORT, RULES, BEST_OF_THREE = range(len(WALKED))
+RIGHT, PREDICTED, RIGHT_MASS, PREDICTED_MASS = range(4)  # of a rule
+REACH = 1500  # edges followed in the last step
+ONWARD = 128  # entities from which the next step starts
 SEVERAL = -1
 
 # For each depth: the entities reached, the walk's mass on each, the first hop that leads to each, and
@@ -42,11 +44,14 @@ def follow(
         depth += 1
     while depth < LONGEST and bodies[rule, depth] >= 0:
         n, sources = 0, sample(0, sizes[depth], int(onward))
+        # Bodies are sorted, so if this one goes on, none ends here, and only a sample of what is reached will be used.
+        last = depth + 1 == LONGEST or bodies[rule, depth + 1] < 0
+        each = max(16, REACH // max(1, len(sources))) if last else max(4, 2 * ONWARD // max(1, len(sources)))
         for i in sources:
             low, high = span(graph, reached[depth, i], bodies[rule, depth])
             if low == high:
                 continue
-            edges = sample(low, high, reached.shape[1] if onward > ONWARD else max(16, REACH // len(sources)))
+            edges = sample(low, high, reached.shape[1] if onward > ONWARD else each)
             share = mass[depth, i] * sources.step / len(edges)
             for edge in edges:
                 entity = graph[2][edge]
@@ -84,10 +89,10 @@ def count_rules(graph: Adjacency, relation: int, subjects: Array, bodies: Array,
                 entity = reached[depth, i]
                 # A fact is no evidence for itself.
                 if bodies[rule, 0] != relation or origins[depth, i] != entity:
-                    counts[rule, 0] += is_answer[entity]
-                    counts[rule, 1] += 1
-                    counts[rule, 2] += is_answer[entity] * mass[depth, i]
-                    counts[rule, 3] += mass[depth, i]
+                    counts[rule, RIGHT] += is_answer[entity]
+                    counts[rule, PREDICTED] += 1
+                    counts[rule, RIGHT_MASS] += is_answer[entity] * mass[depth, i]
+                    counts[rule, PREDICTED_MASS] += mass[depth, i]
         for edge in range(low, high):
             is_answer[graph[2][edge]] = False
     return counts
@@ -104,17 +109,17 @@ def apply_rules(
     for i, subject in enumerate(subjects):
         for rule in range(len(bodies)):
             depth = follow(graph, subject, bodies, rule, state, np.int64(ONWARD))
-            confidence, walk_confidence = confidences[rule, 0], confidences[rule, 1]
+            confidence, walk_confidence = confidences[rule]
             evidence = -np.log1p(-confidence)
             for j in range(sizes[depth]):
                 row = features[slot(slot_of, entity_at, reached[depth, j])]
                 keep_two_best(row, confidence)
-                row[2] += evidence
-                row[3] += walk_confidence * mass[depth, j]
-                row[4] = max(row[4], walk_confidence * mass[depth, j])
-                row[6] += 1
+                row[ANY] += evidence
+                row[WALK] += walk_confidence * mass[depth, j]
+                row[BEST_WALK] = max(row[BEST_WALK], walk_confidence * mass[depth, j])
+                row[RULES] += 1
                 if depth <= 3:
-                    column = 5 if depth < 3 else 7
+                    column = BEST_SHORT if depth < 3 else BEST_OF_THREE
                     row[column] = max(row[column], confidence)
         settle(scratch, graph, subject, relation, ids[i], values[i])
 

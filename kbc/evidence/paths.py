@@ -35,9 +35,10 @@ class PathRules(Witness):
         holders = index.holders(relation)
         budget = int(np.clip(min(EXAMPLES * facts / len(index.edges), facts / 8), 150, 3000))
         bodies = frequent_paths(index, relation, rng.permutation(facts)[:budget], longest, CONSIDERED)
-        counts = count_rules(index.adjacency, relation, rng.permutation(holders)[:budget], bodies, False)
-        confidences = np.column_stack([counts[:, 0] / (counts[:, 1] + UNSEEN), counts[:, 2] / (counts[:, 3] + 2)])
-        merit = confidences[:, 0] * np.sqrt(counts[:, 0])
+        subjects = rng.permutation(holders)[:budget]
+        right, predicted, right_mass, predicted_mass = count_rules(index.adjacency, relation, subjects, bodies, False).T
+        confidences = np.column_stack([right / (predicted + UNSEEN), right_mass / (predicted_mass + 2)])
+        merit = confidences[:, 0] * np.sqrt(right)
         best = np.sort(np.argsort(-merit, kind="stable")[: min(KEPT, np.count_nonzero(merit))])
         return bodies[best], confidences[best]
 

@@ -11,7 +11,8 @@ from kbc.runtime.kernels import Adjacency, kernel, sample, settle, slot, tally
 
 RETRIEVED = 20
 WALK = ("+two steps", "+three steps", "shared neighbours", "+rare shared neighbours")
-WALK_EDGES = 4000
+TWO_STEPS, THREE_STEPS, SHARED, RARE_SHARED = range(len(WALK))
+WALK_EDGES = 1500
 
 
 class Structure(Witness):
@@ -77,18 +78,19 @@ def _walk(graph: Adjacency, relation: int, subjects: Array, ids: Array, values: 
         for edge in first:
             middle = answers[edge]
             degree = starts[middle + 1] - starts[middle]
+            rarity = 1 / np.log(1 + degree)
             for onward in sample(starts[middle], starts[middle + 1], WALK_EDGES // len(first)):
                 if answers[onward] != subject:
                     row = features[slot(slot_of, entity_at, answers[onward])]
-                    row[0] += 1 / (len(first) * degree)
-                    row[2] += 1
-                    row[3] += 1 / np.log(1 + degree)
+                    row[TWO_STEPS] += 1 / (len(first) * degree)
+                    row[SHARED] += 1
+                    row[RARE_SHARED] += rarity
         for n in range(1, entity_at[0] + 1):
-            mass, middle = features[n, 0], entity_at[n]
+            mass, middle = features[n, TWO_STEPS], entity_at[n]
             if mass * WALK_EDGES >= 1:
-                edges = sample(starts[middle], starts[middle + 1], int(4 * mass * WALK_EDGES))
+                edges = sample(starts[middle], starts[middle + 1], int(2 * mass * WALK_EDGES))
                 for onward in edges:
-                    features[slot(slot_of, entity_at, answers[onward]), 1] += mass / len(edges)
+                    features[slot(slot_of, entity_at, answers[onward]), THREE_STEPS] += mass / len(edges)
         settle(scratch, graph, subject, relation, ids[i], values[i])
 
 

@@ -13,7 +13,7 @@ from scipy.special import bdtrc
 from kbc.data.facts import Array
 from kbc.data.traits import KINDS, Traits, rows_of, sampled_rows
 from kbc.evidence.witness import Citation, Retrieval, Witness, blank_votes, from_votes
-from kbc.runtime.kernels import Adjacency, Rows, keep_two_best, kernel, sample, settle, slot, span, tally
+from kbc.runtime.kernels import Adjacency, Rows, keep_two_best, kernel, quick_log2, sample, settle, slot, span, tally
 from kbc.runtime.memo import cached_method
 
 UNSEEN = 3  # confidence = right / (cases + UNSEEN)
@@ -22,11 +22,13 @@ MOST_ANSWERS = 100
 SURPRISING = 0.01  # expected coincidences, below which a name rule is taken to be none
 BY_CHANCE = 0.2  # what is left of another's strength as a reason
 COUNTED = ("+best", "+second", "+sum", "cases", "+lift", "unopposed", "+kind 1", "+kind 2", "+kind 3")
-BEST, SUM, CASES, LIFT, UNOPPOSED, CHAINS = 0, 2, 3, 4, 5, 6
+BEST, SECOND, SUM, CASES, LIFT, UNOPPOSED, CHAINS, *_ = range(len(COUNTED))
+REVERSED = ("+best reversed", "+sum reversed", "+best fit", "+mean fit")
+BEST_REVERSED, SUM_REVERSED, BEST_FIT, MEAN_FIT = range(len(REVERSED))
 
 
 class TraitRules(Witness):
-    features = (*COUNTED, "+best reversed", "+sum reversed", "+best fit", "+mean fit")
+    features = (*COUNTED, *REVERSED)
 
     @property
     @abstractmethod
@@ -159,7 +161,7 @@ def _apply(
                     row[CASES] = cases[j]
                 keep_two_best(row, confidence)
                 row[SUM] += confidence
-                row[LIFT] += np.log(np.float32(1 + right / (10 * prior[answer])))
+                row[LIFT] += quick_log2(np.float32(1 + right / (10 * prior[answer])))
                 row[CHAINS + kinds[trait]] += weights[j - first] * right
                 if row[UNOPPOSED] == j - first:
                     row[UNOPPOSED] += 1
@@ -177,7 +179,7 @@ def _from_answers(
     traits: Rows, frequency: Array, in_range: Array, uses: Array,
 ) -> Array:  # fmt: skip
     """How far a candidate shares traits with the subject's known answers, and with all of the relation's."""
-    found = np.zeros((*candidates.shape, 4), np.float32)
+    found = np.zeros((*candidates.shape, len(REVERSED)), np.float32)
     starts, columns = traits
     known = np.zeros(len(frequency), np.float32)
     for i in range(len(subjects)):
@@ -194,9 +196,12 @@ def _from_answers(
                 others = in_range[trait] - itself
                 confidence = known[trait] / (others + UNSEEN)
                 fit = others / (frequency[trait] + 1)
-                row[0], row[1] = max(row[0], confidence), row[1] + confidence
-                row[2], row[3] = max(row[2], fit), row[3] + fit
-            row[3] /= max(1, starts[candidate + 1] - starts[candidate])
+                row[BEST_REVERSED], row[SUM_REVERSED] = (
+                    max(row[BEST_REVERSED], confidence),
+                    row[SUM_REVERSED] + confidence,
+                )
+                row[BEST_FIT], row[MEAN_FIT] = max(row[BEST_FIT], fit), row[MEAN_FIT] + fit
+            row[MEAN_FIT] /= max(1, starts[candidate + 1] - starts[candidate])
         for edge in sample(low, high, 500):
             for cell in range(starts[graph[2][edge]], starts[graph[2][edge] + 1]):
                 known[columns[cell]] = 0

@@ -42,12 +42,18 @@ class Witness(ABC):
     features: ClassVar[tuple[str, ...]]
     # A witness that is slow to cite is asked for a reason only while no other is this strong.
     cites_below: ClassVar[float] = math.inf
+    costly: ClassVar[bool] = False  # to fit, so that fewer masks are affordable
 
     def __init__(self, index: Index, settings: Settings, state: State) -> None:
         self.index, self.settings, self.state = index, settings, state
 
+    @classmethod
+    def suits(cls, index: Index, settings: Settings) -> bool:
+        """Whether it can learn anything from this graph that is worth its cost."""
+        return True
+
     def fit(self, fresh: Array | None) -> None:  # noqa: B027
-        """Fill the memory; or, given the triples that are new since it was filled, bring it up to date."""
+        """Fill the state; or, given the triples that are new since it was filled, bring it up to date."""
 
     @abstractmethod
     def retrieve(self, relation: int, subjects: Array) -> Retrieval: ...

@@ -23,12 +23,12 @@ def link(graph: Connection, private: PrivateServer | None, relations: Sequence[s
 def write_files(graph: Connection, private: bool, favourites: Path, style: Path) -> tuple[Path, Path | None]:
     """No style is written where logging in applies it, as on the private server with kbc's own labels."""
     adopted = graph.reading(adopted_labels)
-    with storage.replacing(favourites) as file, zipfile.ZipFile(file, "w") as archive:
+    with storage.replacing(favourites, private=False) as file, zipfile.ZipFile(file, "w") as archive:
         for name, text in browser.saved_queries(adopted).items():
             archive.writestr(f"kbc/{name}", text)
     if private and not adopted:
         return favourites, None
-    with storage.replacing(style) as file:
+    with storage.replacing(style, private=False) as file:
         file.write(json.dumps(browser.style(adopted)).encode())
     return favourites, style
 

@@ -21,7 +21,7 @@ from kbc.graph.connection import Connection, Row
 from kbc.graph.failures import DRIVER_ERRORS, UNREACHABLE
 from kbc.runtime import progress
 
-GRAPH_FORMAT = 1  # also that of a run which records none
+GRAPH_FORMAT = 2  # the newest; a run records 1 unless a reader of that format would misread it
 HEARTBEAT = 0.5  # seconds
 
 

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from kbc.data.facts import Array
+from kbc.models.devices import in_bfloat16
 from kbc.models.layers import EntityVectors, Table
 from kbc.models.scorer import Batch, Scorer
 
@@ -63,7 +64,7 @@ class ComplEx(Scorer):
         every_relation = self.relations(torch.arange(len(self.relations.weight), device=subjects.device))
         relation = every_relation.index_select(0, relations)
         answer = candidate.index_select(0, position)
-        with torch.autocast(subjects.device.type, torch.bfloat16, enabled=_fast_bfloat16(subjects.device)):
+        with in_bfloat16(subjects.device):
             answer_scores = functional.linear(self.training_query(subject, relation, relations), candidate, correction)
             relation_scores = _product(subject, answer, conjugate=True) @ every_relation.T
         loss = functional.cross_entropy(answer_scores, position).float()
@@ -117,10 +118,3 @@ def _product(left: Tensor, right: Tensor, conjugate: bool = False) -> Tensor:
     (a, b), (c, d) = left.chunk(2, dim=-1), right.chunk(2, dim=-1)
     sign = -1 if conjugate else 1
     return torch.cat([torch.addcmul(a * c, b, d, value=-sign), torch.addcmul(a * d, b, c, value=sign)], dim=-1)
-
-
-def _fast_bfloat16(device: torch.device) -> bool:
-    """Four times faster than float32 where the hardware has it, and far slower where it is emulated."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -13,9 +13,10 @@ from kbc.data.tokens import fold
 from kbc.errors import KbcError
 from kbc.loaders.vectors import read_vectors
 from kbc.models import complex, ntn
+from kbc.models.devices import choose_device
 from kbc.models.layers import EntityVectors, bags
 from kbc.models.scorer import Scorer
-from kbc.models.trainer import choose_device, train_epoch
+from kbc.models.trainer import train_epoch
 from kbc.runtime import progress
 from kbc.runtime.threads import on_one_core
 from kbc.settings import Settings

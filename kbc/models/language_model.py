@@ -15,9 +15,10 @@ from torch.nn import functional
 from kbc.data.facts import Array
 from kbc.data.tokens import tokeniser
 from kbc.errors import KbcError
+from kbc.models.devices import choose_device
 from kbc.models.layers import Table
 from kbc.models.scorer import Batch
-from kbc.models.trainer import choose_device, train_epoch
+from kbc.models.trainer import train_epoch
 from kbc.runtime import progress
 from kbc.settings import Settings
 

@@ -61,8 +61,9 @@ class EntityVectors(nn.Module):
         lengths = self.starts[entities + 1] - first
         if self.one_each and lengths.all():
             return self.table(self.tokens[first])
-        offsets = lengths.cumsum(0) - lengths
-        shift = torch.repeat_interleave(first - offsets, lengths)
-        tokens = self.tokens[shift + torch.arange(len(shift), device=shift.device)]
-        distinct, local = tokens.unique(return_inverse=True)
-        return functional.embedding_bag(local, self.table(distinct), offsets, mode="mean")
+        owner = torch.repeat_interleave(lengths)
+        position = (first - lengths.cumsum(0) + lengths)[owner] + torch.arange(len(owner), device=owner.device)
+        distinct, local = self.tokens[position].unique(return_inverse=True)
+        rows = self.table(distinct).index_select(0, local)
+        # Faster backwards than embedding_bag, which sorts.
+        return rows.new_zeros(len(entities), rows.shape[1]).index_add_(0, owner, rows) / lengths.clamp(min=1)[:, None]

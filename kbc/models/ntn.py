@@ -44,7 +44,7 @@ class NeuralTensorNetwork(MarginScorer):
             hidden = torch.addmm(offset.view(-1, 1), matrix.flatten(0, 1), answers.T).unflatten(0, (-1, SLICES))
         else:
             hidden = (matrix[:, :, None] * answers[:, None]).sum(-1) + offset[..., None]
-        return (weights[-1].expand(len(matrix), 1, SLICES) @ self.activation(hidden))[:, 0]  # from [B, k, C]
+        return (weights[-1][:, None] * self.activation(hidden)).sum(1)  # from [B, k, C]
 
 
 class SingleLayer(MarginScorer):

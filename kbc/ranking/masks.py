@@ -17,7 +17,7 @@ from kbc.data.index import Index
 # Shares of the facts that one mask hides, in each way.
 AT_RANDOM = 0.05
 THINNED = 0.06
-ABSENT = 0.03
+ABSENT = 0.04
 MOST_HIDDEN = 20_000
 UNSEEN = 0.1  # share of thinned subjects that lose everything, as a name never seen has nothing
 UNSEEN_DEGREE = 20  # at most; hiding a hub would distort the graph

@@ -1,14 +1,15 @@
-"""Under torchrun, processes share the work.
+"""The one way to share work among processes, under torchrun.
 
-All run the same code on the same data. Where they meet a list of tasks, each does its share and receives the others'
-results. A process without a team is a team of one, and so is a thread inside a task.
+The first process runs the command. The others wait for lists of whole tasks, such as masks or shards, do their share
+and send the results back.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
+from functools import partial
 from typing import Any, TypeVar
 
 from kbc.errors import KbcError
@@ -16,9 +17,8 @@ from kbc.errors import KbcError
 T = TypeVar("T")
 R = TypeVar("R")
 
-PATIENCE = timedelta(hours=12)  # for a slow member; a dead one is noticed at once
-ALONE = (0, 1)
-_place = ContextVar("team", default=ALONE)
+PATIENCE = timedelta(hours=12)  # for a slow process; a dead one is noticed at once
+_has_workers = ContextVar("has_workers", default=False)
 
 
 def launched_rank() -> int | None:
@@ -27,75 +27,73 @@ def launched_rank() -> int | None:
     return int(os.environ["RANK"]) if launched else None
 
 
-def place() -> tuple[int, int]:
-    """This member's rank, and the team's size."""
-    return _place.get()
-
-
-def leading() -> bool:
-    return place()[0] == 0
-
-
-@contextmanager
-def joined() -> Iterator[None]:
-    if launched_rank() is None:
-        yield
-        return
-    from torch import distributed as torch_distributed
-
-    if not torch_distributed.is_initialized():
-        torch_distributed.init_process_group("gloo", timeout=PATIENCE)
-    with _placed((torch_distributed.get_rank(), torch_distributed.get_world_size())):
-        yield
-
-
-def gathered(own: T) -> list[T]:
-    """What each member passed, by rank."""
-    if place() == ALONE:
-        return [own]
-    from torch import distributed as torch_distributed
-
-    everyones: list[Any] = [None] * place()[1]
-    with _losing_a_member():
-        torch_distributed.all_gather_object(everyones, own)
-    return everyones
-
-
-def shared(work: Callable[[Sequence[T]], Iterable[R]], tasks: Sequence[T]) -> list[R]:
-    """`work` maps this member's tasks to their results. Returns every task's, in order."""
-    rank, size = place()
-    with _placed(ALONE):
-        own = list(work(tasks[rank::size]))
-    shares = gathered(own)
-    return [shares[i % size][i // size] for i in range(len(tasks))]
-
-
-def once(work: Callable[[], R]) -> R:
-    """The leader's result, for all."""
-    if place() == ALONE:
+def job(work: Callable[[], R]) -> R:
+    """The first process does `work`, with the others' help wherever it calls `in_processes`. All get its result."""
+    if (rank := launched_rank()) is None:
         return work()
-    from torch import distributed as torch_distributed
+    from torch import distributed
 
-    result: list[Any] = [None]
-    if leading():
-        with _placed(ALONE):
-            result[0] = work()
-    with _losing_a_member():
-        torch_distributed.broadcast_object_list(result)
-    return result[0]
+    if not distributed.is_initialized():
+        distributed.init_process_group("gloo", timeout=PATIENCE)
+    if rank:
+        while (message := _broadcast(None))[0] == "share":
+            _gather(message[1](rank))
+        return message[1]
+    with _workers(True):
+        result = work()
+    return _broadcast(("result", result))[1]
+
+
+def in_processes(description: str, work: Callable[[T], R], items: Sequence[T], most: int | None = None) -> list[R]:
+    """As `in_threads`, and also on the job's other processes. `work`, the items and the results must pickle."""
+    size = int(os.environ["WORLD_SIZE"]) if _has_workers.get() and len(items) > 1 else 1
+    share = partial(_share, description, work, items, most, size)
+    if size == 1:
+        return share(0)
+    _broadcast(("share", share))
+    with _workers(False):
+        shares = _gather(share(0))
+    return [shares[i % size][i // size] for i in range(len(items))]
+
+
+def _share(
+    description: str, work: Callable[[T], R], items: Sequence[T], most: int | None, size: int, rank: int
+) -> list[R]:
+    from kbc.runtime.threads import in_threads
+
+    return in_threads(description, work, items[rank::size], most)
+
+
+def _broadcast(message: object) -> Any:
+    from torch import distributed
+
+    box = [message]
+    with _losing_a_process():
+        distributed.broadcast_object_list(box)
+    return box[0]
+
+
+def _gather(own: object) -> list[Any]:
+    """In the first process, what each one passed."""
+    from torch import distributed
+
+    shares: list[Any] = [None] * distributed.get_world_size()
+    with _losing_a_process():
+        distributed.gather_object(own, None if distributed.get_rank() else shares)
+    return shares
 
 
 @contextmanager
-def _placed(place: tuple[int, int]) -> Iterator[None]:
-    token = _place.set(place)
+def _workers(present: bool) -> Iterator[None]:
+    token = _has_workers.set(present)
     try:
         yield
     finally:
-        _place.reset(token)
+        _has_workers.reset(token)
 
 
 @contextmanager
-def _losing_a_member() -> Iterator[None]:
+def _losing_a_process() -> Iterator[None]:
     try:
         yield
     except RuntimeError as error:

@@ -1,20 +1,31 @@
 """Helpers for the compiled loops. They release the GIL, so batches run on all cores."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-
-from kbc.data.facts import Array
+from numpy.typing import NDArray
 
 F = TypeVar("F", bound=Callable[..., Any])
+Array = NDArray[Any]
 Adjacency = tuple[Array, Array, Array]  # starts by subject, then each edge's relation and answer
 Rows = tuple[Array, Array]  # a sparse matrix's indptr and indices
 
 
 def kernel(function: F) -> F:
-    return cast(F, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    compiled = partial(numba.njit, function, nogil=True, error_model="numpy")
+    try:
+        return cast(F, compiled(cache=True))
+    except RuntimeError:  # no folder is writable, so each process compiles for itself
+        return cast(F, compiled())
+
+
+@kernel
+def quick_log2(value: np.float32) -> np.float32:
+    """A positive float's bits, read as an integer, give its log₂ to within 0.09, at a twentieth of the cost."""
+    return np.float32(np.int32(np.float32(value).view(np.int32) - 0x3F800000)) * np.float32(2.0**-23)
 
 
 @kernel

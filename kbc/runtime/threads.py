@@ -1,4 +1,4 @@
-"""Run work that releases the GIL on every core, and on every process of a team."""
+"""The one way to run numeric work on every core: in threads, as compiled loops and torch release the GIL."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import torch
 
-from kbc.runtime import distributed, progress
+from kbc.runtime import progress
 from kbc.runtime.pools import pooled
 
 T = TypeVar("T")
@@ -14,25 +14,7 @@ R = TypeVar("R")
 
 
 def in_threads(description: str, work: Callable[[T], R], items: Sequence[T], most: int | None = None) -> list[R]:
-    """Results in order, from at most `most` threads. A single item gets all the cores, and the whole team."""
-    if len(items) < 2:
-        return [work(item) for item in items]
-    return distributed.shared(lambda own: _mapped(description, work, own, most), items)
-
-
-@contextmanager
-def on_one_core() -> Iterator[None]:
-    """For many small torch steps: threads gain nothing on them, and crawl when the machine is busy."""
-    cores = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(cores)
-
-
-def _mapped(description: str, work: Callable[[T], R], items: Sequence[T], most: int | None) -> list[R]:
-    """The threads divide torch's cores, or they would fight over them."""
+    """Results in order, from at most `most` threads. They divide torch's cores, so a single item gets them all."""
     cores = torch.get_num_threads()
     threads = min(cores, len(items), most or cores)
     if threads < 2:
@@ -45,5 +27,16 @@ def _mapped(description: str, work: Callable[[T], R], items: Sequence[T], most: 
 
     try:
         return pooled(description, task, items, threads)
+    finally:
+        torch.set_num_threads(cores)
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """For many small torch steps: threads gain nothing on them, and crawl when the machine is busy."""
+    cores = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
     finally:
         torch.set_num_threads(cores)

@@ -24,12 +24,11 @@ class Gaps:
 
     @classmethod
     def of(cls, model: Model, relation: int) -> "Gaps":
-        index = model.ensemble.index
-        empty, applies = model.gaps(relation)
+        index, open_gaps = model.index, model.confidence.open_gaps(relation)
         described = np.bincount(index.triples[:, 0], minlength=index.entities) > 0
         single = model.schema.single_valued[relation]
         lists = np.empty(0, int) if single else np.setdiff1d(index.holders(relation), model.facts.foreign)
-        return cls(np.flatnonzero(empty & applies), lists, int((empty & ~applies & described).sum()))
+        return cls(open_gaps, lists, int((index.empty_slots(relation) & described).sum() - described[open_gaps].sum()))
 
 
 @dataclass(frozen=True)
@@ -49,15 +48,17 @@ def surest_first(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 def candidates_for(model: Model, relation: int, subjects: Array, floor: float) -> list[Candidate]:
     """Each empty slot's best answer, however unlikely; in a many-valued relation also all that reach the floor."""
-    batches = (subjects[start : start + QUESTIONS_AT_ONCE] for start in range(0, len(subjects), QUESTIONS_AT_ONCE))
-    return [candidate for batch in batches for candidate in _candidates(model, relation, batch, floor)]
+    if (key := (relation, subjects.tobytes(), floor)) not in model.memo:
+        batches = (subjects[start : start + QUESTIONS_AT_ONCE] for start in range(0, len(subjects), QUESTIONS_AT_ONCE))
+        model.memo[key] = [candidate for batch in batches for candidate in _candidates(model, relation, batch, floor)]
+    return model.memo[key]
 
 
 def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> list[Candidate]:
     facts, aliases = model.facts, model.schema.aliases
-    scored = model.ask(np.column_stack([subjects, np.full(len(subjects), relation)]))
+    scored = model.pipeline.score_slots(relation, subjects)
     scored = scored.rows(~facts.among(scored.edges, facts.rejected))
-    confidence = model.confidence(scored).round(3)
+    confidence = model.confidence.of_gaps(scored).round(3)
     edges = scored.edges
     # In its usual spelling, a value may be one that the subject has already, or that was rejected.
     settled = np.concatenate([facts.triples, facts.bulk, facts.rejected])

@@ -1,4 +1,4 @@
-"""What the witnesses said: Q questions, each with a run of candidate rows."""
+"""Q questions, each with a run of candidate rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -9,6 +9,8 @@ import numpy as np
 
 from kbc.data.facts import Array
 from kbc.runtime.kernels import kernel
+
+FAR_BEHIND, UNLIKELY = 8, -4  # log-odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +37,7 @@ class Candidates:
         return np.bincount(self.question, values, len(self.sizes))
 
     def highest(self, values: Array) -> Array:
-        best = np.full(len(self.sizes), -np.inf)
-        np.maximum.at(best, self.question, values.astype(np.float64))
-        return best
+        return _highest(values.astype(np.float64, copy=False), self.sizes)
 
     def places(self, values: Array) -> Array:
         """0 for each question's best row, 1 for the next, and so on."""
@@ -49,13 +49,15 @@ class Candidates:
         return replace(self, sizes=self.total(keep).astype(np.int64), **kept)
 
     def questions(self, keep: Array) -> Self:
-        by_row = keep[self.question]
-        return replace(self, **{name: x[by_row if name in self._BY_ROW else keep] for name, x in self._arrays()})
+        return self.taking(keep, keep[self.question])
 
     def reordered(self, order: Array) -> Self:
         """Question i of the result is question order[i]."""
-        by_row = np.argsort(np.argsort(order)[self.question], kind="stable")
-        return replace(self, **{name: x[by_row if name in self._BY_ROW else order] for name, x in self._arrays()})
+        return self.taking(order, np.argsort(np.argsort(order)[self.question], kind="stable"))
+
+    def taking(self, questions: Array | slice, rows: Array | slice) -> Self:
+        """`rows` must be those of `questions`."""
+        return replace(self, **{name: x[rows if name in self._BY_ROW else questions] for name, x in self._arrays()})
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
@@ -69,6 +71,10 @@ class Candidates:
 class Scored(Candidates):
     scores: Array  # [N]; log-odds against "none of these"
 
+    def plausible(self) -> "Scored":
+        """Without the many rows that are too unlikely to matter, in themselves or as rivals."""
+        return self.rows(self.scores > np.minimum(self.highest(self.scores) - FAR_BEHIND, UNLIKELY)[self.question])
+
 
 @dataclass(frozen=True, eq=False)
 class CandidateFeatures(Candidates):
@@ -79,6 +85,16 @@ class CandidateFeatures(Candidates):
 
     def scored(self, scores: Array) -> Scored:
         return Scored(self.subjects, self.relations, self.known, self.degree, self.sizes, self.candidates, scores)
+
+
+@kernel
+def _highest(values: Array, sizes: Array) -> Array:
+    best, start = np.full(len(sizes), -np.inf), 0
+    for question, size in enumerate(sizes):
+        for i in range(start, start + size):
+            best[question] = max(best[question], values[i])
+        start += size
+    return best
 
 
 @kernel
