@@ -177,10 +177,17 @@ class KnowledgeBase:
         return self._models.propose(Request(relations, precision, min_confidence), settings, dry_run)
 
     def predict(
-        self, questions: Iterable[records.Question], top: int = 10, settings: Settings = DEFAULTS
+        self,
+        questions: Iterable[records.Question],
+        top: int = 10,
+        settings: Settings = DEFAULTS,
+        texts: Mapping[str, str] | None = None,
     ) -> list[records.Prediction]:
-        """Each question is (head, relation, tail), with None for the open end, if there is one."""
-        return self._models.predict(_triples(questions), top, settings)
+        """Each question is (head, relation, tail), with None for the open end, if there is one.
+
+        `texts` describe the names that are asked about, in place of any stored description.
+        """
+        return self._models.predict(_triples(questions), top, settings, texts or {})
 
     def explain(self, head: str, relation: str, tail: str, settings: Settings = DEFAULTS) -> records.Explanation:
         return self._models.explain((str(head), relation, str(tail)), settings)

@@ -50,6 +50,7 @@ class Answer:
     entity: str
     name: str
     confidence: float
+    kind: str = "edge"  # as a proposal's
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ class Proposal:
     head_name: str
     tail_name: str
     runners_up: tuple[Answer, ...] = ()  # the next best values for the slot, best first
+    kind: str = "edge"  # or "value", if the tail is no node yet; `tail` is then the value as text
+    quote: str | None = None  # the clause that supports it, exactly as the subject's or the tail's text has it
 
     @property
     def triple(self) -> Triple:
@@ -126,6 +129,8 @@ class Evidence:
     facts: list[Triple] = field(default_factory=list)
     right: int | None = None
     total: int | None = None
+    quote: str | None = None
+    span: tuple[int, int] | None = None  # where in the quote the answer stands
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Settings:
     epochs: int | None = None  # None adapts to the graph's size
     seed: int = 0
     device: str | None = None  # None is CUDA where there is one
+    encoder: str | None = None  # a model's name or folder, or "none". None chooses by the texts' script.
     quick: bool = False  # fit in a fraction of the time, for fewer proposals
 
     @property

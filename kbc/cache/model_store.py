@@ -1,7 +1,7 @@
 """Where the graph meets its models: facts are read, and go to a completer that is kept while they stay the same."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import cached_property
 from pathlib import Path
@@ -23,9 +23,11 @@ class ModelStore:
         self._graph, self._home = graph, home
         self._kept = KeptCompleter()
 
-    def predict(self, questions: Sequence[Question], top: int, settings: Settings) -> list[Prediction]:
+    def predict(
+        self, questions: Sequence[Question], top: int, settings: Settings, texts: Mapping[str, str]
+    ) -> list[Prediction]:
         facts = reading.read_facts(self._graph(), [relation for _, relation, _ in questions])
-        return self._call(facts, settings, "predict", questions, top)
+        return self._call(facts, settings, "predict", questions, top, dict(texts))
 
     def explain(self, triple: Triple, settings: Settings) -> Explanation:
         return self._call(reading.read_facts(self._graph(), [triple[1]]), settings, "explain", triple)

@@ -67,6 +67,9 @@ _SETTINGS = {
     "unit": _choice("unit", "What names are split into."),
     "vectors": _option("--vectors", type=FILE, help="Start from this word2vec or GloVe file."),
     "dictionary": _option("--dictionary", type=FILE, help="A jieba user dictionary, for --unit word."),
+    "encoder": _option(
+        "--encoder", metavar="NAME", help="The pretrained text encoder: a name on the model hub, a folder, or none."
+    ),
     "activation": _choice("activation", "Of NTN and the single-layer model."),
     "optimiser": _choice("optimiser", "lbfgs is the NTN paper's, and slower."),
     "epochs": _option("--epochs", type=COUNT, metavar="N", help="By default, chosen from the data's size."),

@@ -79,7 +79,9 @@ class Completer:
             _summed_alternatives([shard.alternatives for shard in found]),
         )
 
-    def predict(self, questions: Sequence[Question], top: int) -> list[Prediction]:
+    def predict(
+        self, questions: Sequence[Question], top: int, texts: Mapping[str, str] | None = None
+    ) -> list[Prediction]:
         """Any shard may own a question's open head."""
         questions = resolve(self.facts, questions)
         owner = self.shards.owner

@@ -16,6 +16,8 @@ from kbc.records import Triple
 Array = NDArray[Any]
 ROW_FIELDS = ("triples", "reviewed", "bulk", "rejected", "elsewhere")
 UNKNOWN_KIND = -1
+LONGEST_TEXT = 2000  # characters that are read of a description
+NEW_VALUES = 6  # ids past the last entity's stand for a question's answers that are no nodes
 
 
 class Numbering(dict[str, int]):
@@ -64,6 +66,8 @@ class Facts:
     labels: list[list[str]] = field(default_factory=list)  # of each kind of node; empty if all are alike
     kinds: Array = field(default_factory=lambda: np.empty(0, np.int32))  # for each entity, if there are labels
     foreign: Array = field(default_factory=lambda: np.empty(0, np.int64))  # in a part: entities that others own
+    texts: list[str] = field(default_factory=list)  # each entity's description, or ""; empty if none has one
+    rejected_values: list[list[str]] = field(default_factory=list)  # (head's key, relation, a value that is no node)
 
     @classmethod
     def from_triples(cls, triples: Iterable[Triple], names: Mapping[str, str] | None = None) -> "Facts":
@@ -101,6 +105,8 @@ class Facts:
             no_triples(),
             labels=self.labels,
             kinds=kinds,
+            texts=[self.texts[i] for i in chosen] if self.texts else [],
+            rejected_values=self.rejected_values,
         )
         if not rows:
             return kept
@@ -140,16 +146,21 @@ class Facts:
     def decode(self, rows: Array) -> list[Triple]:
         return [(self.keys[h], self.relations[r], self.keys[t]) for h, r, t in rows.tolist()]
 
+    @property
+    def width(self) -> int:
+        """How many ids an answer can have."""
+        return len(self.keys) + NEW_VALUES
+
     def codes(self, rows: Array) -> Array:
         """One integer a row, in the rows' sort order. Relations may be directed (see `both_ways`)."""
-        return (rows[:, 0].astype(np.int64) * (2 * len(self.relations)) + rows[:, 1]) * len(self.keys) + rows[:, 2]
+        return (rows[:, 0].astype(np.int64) * (2 * len(self.relations)) + rows[:, 1]) * self.width + rows[:, 2]
 
     def distinct(self, rows: Array) -> Array:
         """Sorted. Sorting codes is many times faster than sorting rows."""
         codes = np.sort(self.codes(rows))
         codes = codes[np.diff(codes, prepend=-1) > 0]
         found = np.empty((len(codes), 3), np.int32)
-        slots, found[:, 2] = np.divmod(codes, len(self.keys))
+        slots, found[:, 2] = np.divmod(codes, self.width)
         found[:, 0], found[:, 1] = np.divmod(slots, 2 * len(self.relations))
         return found
 
@@ -171,7 +182,14 @@ class Facts:
         """Append entities that have no facts yet. Existing ids stay."""
         new = sorted(set(keys) - self.entity_ids.keys())
         kinds = np.pad(self.kinds, (0, len(new) if self.labels else 0), constant_values=UNKNOWN_KIND)
-        return replace(self, keys=self.keys + new, names=self.names + new, kinds=kinds) if new else self
+        texts = self.texts + [""] * len(new) if self.texts else []
+        return replace(self, keys=self.keys + new, names=self.names + new, kinds=kinds, texts=texts) if new else self
+
+    def with_texts(self, texts: Mapping[str, str]) -> "Facts":
+        """In place of these entities' own. Keys that fit none are ignored."""
+        own = zip(self.keys, self.texts or [""] * len(self.keys), strict=True)
+        merged = [texts.get(key, text)[:LONGEST_TEXT] for key, text in own]
+        return replace(self, texts=merged if any(merged) else [])
 
 
 def _renumbered(rows: Array, entity: Array, relation: Array) -> Array:

@@ -78,8 +78,8 @@ class Index:
 
     def is_filled(self, edges: Array) -> Array:
         """Whether each row's subject has any answer to its directed relation."""
-        slots = self.facts.codes(self.edges) // self.entities
-        return positions(slots)(self.facts.codes(edges) // self.entities) >= 0
+        slots = self.facts.codes(self.edges) // self.facts.width
+        return positions(slots)(self.facts.codes(edges) // self.facts.width) >= 0
 
     @cached_method(4)
     def matrix(self, relation: int) -> csr_array:
