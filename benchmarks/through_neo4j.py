@@ -32,7 +32,7 @@ def main(folder):
         for refit in (False, True):
             how = timed("train", lambda: base.train(refit=refit)).how  # noqa: B023
             predictions = base.predict([(head, relation, None) for head, relation, _ in test], top=100)
-            print(f"{how}: tail MRR {np.mean(list(map(reciprocal_rank, test, predictions))):.4f}")
+            print(f"{how}: tail MRR {np.mean(list(map(reciprocal_rank, test, predictions, strict=True))):.4f}")
 
 
 if __name__ == "__main__":

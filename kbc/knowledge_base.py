@@ -1,6 +1,6 @@
 """The Python API: one short method for each command.
 
-Numeric modules are imported inside the methods that need them, so the others start without torch.
+Numeric modules are imported lazily, so the commands that fit nothing start without torch.
 """
 
 import dataclasses
@@ -9,9 +9,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import Any, Self
 
 import neo4j
+lazy import pandas
 
 from kbc import records
 from kbc.cache.model_store import ModelStore
@@ -37,14 +38,21 @@ from kbc.graph.server import PrivateServer
 from kbc.records import Triple
 from kbc.runtime import progress, storage
 from kbc.settings import Request, Settings
-
-if TYPE_CHECKING:
-    import pandas
-
-    from kbc.loaders.triples import Reading
+lazy from kbc.evaluation import plots
+lazy from kbc.evaluation.measure import evaluate
+lazy from kbc.evaluation.splits import Split
+lazy from kbc.loaders import exports, proposal_sheets
+lazy from kbc.loaders.benchmark import read_benchmark
+lazy from kbc.loaders.listings import read_decided_sheet, read_decisions, read_removals
+lazy from kbc.loaders.objects import read_objects
+lazy from kbc.loaders.sentences import read_sentences
+lazy from kbc.loaders.text import read_corpus
+lazy from kbc.loaders.triples import Reading
+lazy from kbc.loaders.vectors import write_vectors
+lazy from kbc.models.language_model import train_vectors
 
 PathLike = str | os.PathLike[str]
-Listed: TypeAlias = "Iterable[Triple | records.Proposal | records.Suspect] | pandas.DataFrame | PathLike"
+type Listed = Iterable[Triple | records.Proposal | records.Suspect] | pandas.DataFrame | PathLike
 DEFAULTS = Settings()
 
 
@@ -121,8 +129,6 @@ class KnowledgeBase:
         replace: bool = False,
     ) -> records.Imported:
         """Every file is read before anything is written. With `replace`, the slots that they fill lose other values."""
-        from kbc.loaders.triples import Reading
-
         source = Reading(encoding, format, columns, split_lists, separator=separator, split_at=split_at, sheets=sheets)
         if names:
             source.add_names(Path(names))
@@ -133,16 +139,13 @@ class KnowledgeBase:
 
     def import_triples(
         self,
-        data: "Iterable[Triple] | pandas.DataFrame",
+        data: Iterable[Triple] | pandas.DataFrame,
         names: Mapping[str, str] | None = None,
         columns: Sequence[str] = (),
         dry_run: bool = False,
         replace: bool = False,
     ) -> records.Imported:
         """From an iterable of (head, relation, tail), or a pandas DataFrame of triples or with a column a relation."""
-        from kbc.loaders.objects import read_objects
-        from kbc.loaders.triples import Reading
-
         source = Reading(split_lists=True, names={str(key): str(name) for key, name in (names or {}).items()})
         given = dict(source.names)
         source.add(read_objects(data, columns))
@@ -150,8 +153,6 @@ class KnowledgeBase:
 
     def remove(self, triples: Listed, dry_run: bool = False) -> records.Removed:
         """Take out stored facts, or those that a file lists. Their ends are keys, or names that fit one fact."""
-        from kbc.loaders.listings import read_removals
-
         listed = read_removals(Path(triples)) if isinstance(triples, str | os.PathLike) else _triples(triples)
         return removing.remove_facts(self.graph, listed, dry_run)
 
@@ -212,8 +213,6 @@ class KnowledgeBase:
 
     def decide(self, path: PathLike) -> records.DecidedSheet:
         """Accept, reject and correct in one run, by the `verdict` and `correction` columns of an export."""
-        from kbc.loaders.listings import read_decided_sheet
-
         return deciding.decide_each(self.graph, *read_decided_sheet(Path(path), self.proposals()), Path(path).name)
 
     def induce(
@@ -226,8 +225,6 @@ class KnowledgeBase:
         dry_run: bool = False,
     ) -> records.Induced:
         """Replace kbc's ontology with one learned from the graph, or from CoNLL-U or plain `text` files."""
-        from kbc.loaders.sentences import read_sentences
-
         sentences = (sentence for path in text for sentence in read_sentences(Path(path), encoding))
         source = sentences if text else reading.read_facts(self.graph)
         with progress.stage("Loading torch"):
@@ -251,9 +248,6 @@ class KnowledgeBase:
         settings: Settings = DEFAULTS,
     ) -> Evaluation:
         """On a benchmark folder, which needs no server, or else on a split of the graph or its first part."""
-        from kbc.evaluation.splits import Split
-        from kbc.loaders.benchmark import read_benchmark
-
         if plot and storage.check_new(Path(plot), overwrite).suffix.lower() != ".svg":
             raise KbcError(f"Plots are SVG, whose text shows in any script. Name the file {Path(plot).stem}.svg.")
         if data:
@@ -261,12 +255,8 @@ class KnowledgeBase:
         else:
             facts, settings = self._models.first_shard(settings)
             split = Split.of_graph(facts, settings.seed)
-        from kbc.evaluation.measure import evaluate
-
         evaluation = evaluate(split, settings)
         if plot:
-            from kbc.evaluation import plots
-
             plots.plot(evaluation, Path(plot))
         return evaluation
 
@@ -280,10 +270,6 @@ class KnowledgeBase:
         settings: Settings = DEFAULTS,
     ) -> int:
         """Pre-train vectors on text with a document on each line. Returns how many were written."""
-        from kbc.loaders.text import read_corpus
-        from kbc.loaders.vectors import write_vectors
-        from kbc.models.language_model import train_vectors
-
         path = storage.check_new(Path(output), overwrite)
         lines = [line for source in corpus for line in read_corpus(Path(source))]
         words, vectors = train_vectors(lines, dimension, min_count, settings)
@@ -310,8 +296,6 @@ class KnowledgeBase:
         min_confidence: float = 0,
     ) -> int:
         """Write the "facts", the undecided "proposals" or the "ontology". Returns the number of edges."""
-        from kbc.loaders import exports, proposal_sheets
-
         if what != "proposals" and (relations or min_confidence):
             raise KbcError("Only proposals can be limited by relation or confidence. Add --what proposals.")
         file = storage.check_new(Path(path), overwrite)
@@ -338,12 +322,10 @@ class KnowledgeBase:
     def _proposed(self, triples: Listed) -> list[Triple]:
         if not isinstance(triples, str | os.PathLike):
             return _triples(triples)
-        from kbc.loaders.listings import read_decisions
-
         return read_decisions(Path(triples), self.proposals())
 
     def _import(
-        self, source: "Reading", names: dict[str, str], files: list[str], replace: bool, dry_run: bool
+        self, source: Reading, names: dict[str, str], files: list[str], replace: bool, dry_run: bool
     ) -> records.Imported:
         as_read = source.facts()
         if not (len(as_read.triples) or (names and not files)):

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+lazy import xlsxwriter
+lazy from rdflib import RDF, BNode, Graph, Literal
 
 from kbc.data.facts import Facts
 from kbc.data.hierarchy import ROW_COLUMNS, Hierarchy
@@ -17,6 +19,8 @@ from kbc.loaders.cells import is_changed_by_import, key_for, protected
 from kbc.loaders.exported import EXPORTED, detail_columns
 from kbc.loaders.headers import DETAIL_COLUMNS, ENDS
 from kbc.runtime import storage
+lazy from kbc.loaders.rdf import FORMATS, detail_iri, iri
+lazy from kbc.loaders.skos import write_skos
 
 SHEET_ROWS, SHEET_CELL = 1_048_575, 32_767  # Excel's limits
 COLUMN_WIDTH = 22
@@ -47,8 +51,6 @@ def write_facts(path: Path, facts: Facts) -> int:
 def write_ontology(path: Path, hierarchy: Hierarchy) -> int:
     if WRITERS[path.suffix.lower()] is not _write_rdf:
         return write_rows(path, ROW_COLUMNS, hierarchy.rows())
-    from kbc.loaders.skos import write_skos
-
     write_skos(path, hierarchy)
     return len(hierarchy.rows())
 
@@ -81,8 +83,6 @@ def _write_json_lines(file: IO[bytes], _: str, columns: Sequence[str], rows: Row
 
 
 def _write_workbook(file: IO[bytes], _: str, columns: Sequence[str], rows: Rows) -> None:
-    import xlsxwriter
-
     if len(rows) > SHEET_ROWS or any(len(str(value)) > SHEET_CELL for row in rows for value in row.values()):
         raise KbcError(
             f"Excel holds {SHEET_ROWS:,} rows and {SHEET_CELL:,} characters a cell. Export to .csv or .jsonl."
@@ -99,10 +99,6 @@ def _write_workbook(file: IO[bytes], _: str, columns: Sequence[str], rows: Rows)
 
 def _write_rdf(file: IO[bytes], suffix: str, columns: Sequence[str], rows: Rows) -> None:
     """A row with more than a triple is a reified statement, so that a proposal is never asserted."""
-    from rdflib import RDF, BNode, Graph, Literal
-
-    from kbc.loaders.rdf import FORMATS, detail_iri, iri
-
     graph, detailed = Graph(), detail_columns(columns)
     for row in rows:
         head, relation, tail = (iri("relation" if end == "relation" else "entity", str(row[end])) for end in ENDS)

@@ -3,12 +3,10 @@
 import pkgutil
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kbc.errors import KbcError
-
-if TYPE_CHECKING:  # --help lists the formats, and should not wait for NumPy
-    from kbc.loaders.source import Part, Source
+lazy from kbc.loaders.source import Part, Source
 
 
 class Format(NamedTuple):
@@ -50,7 +48,7 @@ _NOT_DATA = {
 }
 
 
-def read_parts(source: "Source", name: str | None = None) -> list["Part"]:
+def read_parts(source: Source, name: str | None = None) -> list[Part]:
     if name and name not in FORMATS:
         raise KbcError(f"There is no format {name!r}. Choose from {', '.join(FORMATS)}.")
     name = name or _recognised(source)
@@ -59,7 +57,7 @@ def read_parts(source: "Source", name: str | None = None) -> list["Part"]:
     return reader(source)
 
 
-def check_options(source: "Source", name: str) -> None:
+def check_options(source: Source, name: str) -> None:
     for field, option in _OPTIONS.items():
         if getattr(source, field) and field not in FORMATS[name].options:
             raise KbcError(
@@ -72,7 +70,7 @@ def not_data(place: object, kind: str) -> KbcError:
     return KbcError(f"{place} {_NOT_DATA[kind]}")
 
 
-def _recognised(source: "Source") -> str:
+def _recognised(source: Source) -> str:
     """Binary formats by their content alone, as a workbook is often named .csv."""
     for name, format_ in FORMATS.items():
         if source.data.startswith(format_.magic) or source.suffix in format_.suffixes:

@@ -99,7 +99,7 @@ def _items(cell: str) -> list[str]:
     """APOC writes a list as JSON."""
     try:
         items = json.loads(cell, parse_int=str, parse_float=str) if cell.startswith("[") else [cell]
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return [cell]
     return items if all(isinstance(item, str) for item in items) else [cell]
 

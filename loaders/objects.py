@@ -17,6 +17,7 @@ from kbc.loaders.records import read_records
 from kbc.loaders.source import Part, Source
 from kbc.loaders.table_facts import read_table
 from kbc.loaders.tables import Table, cleaned
+lazy from kbc.loaders.rdf import read_rdf
 
 _SPACE = re.compile(r"\s*")
 _LINKED = {"@context", "@graph"}  # JSON-LD
@@ -35,8 +36,6 @@ def read_json(source: Source) -> list[Part]:
         records = list(enumerate(_records_in(records[0][1]), 1))
     sample = [record for _, record in records[:SAMPLED]]
     if any(key in _LINKED or ("@id" in x and "://" in key) for x in objects_among(sample) for key in x):
-        from kbc.loaders.rdf import read_rdf
-
         check_options(source, "rdf")
         return read_rdf(source)
     if graph := graph_of_records(records):

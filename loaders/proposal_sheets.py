@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+lazy import xlsxwriter
+
 from kbc.errors import KbcError
 from kbc.loaders import exports
 from kbc.loaders.cells import clean
@@ -94,8 +96,6 @@ def _same(column: str, cell: str, exported: str) -> bool:
 
 
 def _write_workbook(path: Path, rows: list[dict[str, object]]) -> None:
-    import xlsxwriter
-
     longest = max((len(str(cell)) for row in rows for cell in row.values()), default=0)
     if len(rows) > exports.SHEET_ROWS or longest > exports.SHEET_CELL:
         raise KbcError("The proposals are too many or too long for Excel. Export fewer, or to .csv or .jsonl.")

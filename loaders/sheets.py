@@ -7,6 +7,9 @@ from dataclasses import dataclass, field
 from itertools import zip_longest
 from typing import Any
 
+lazy import pyarrow.parquet
+lazy from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
 from kbc.errors import KbcError
 from kbc.loaders.cells import clean, unprotected
 from kbc.loaders.exported import EXPORTED
@@ -15,6 +18,7 @@ from kbc.loaders.headers import ENDS
 from kbc.loaders.source import Source
 from kbc.loaders.tables import Row, cleaned, delimited
 from kbc.records import Triple
+lazy from kbc.loaders.workbooks import as_text
 
 TITLE_ROWS = 10  # that may stand above the header
 
@@ -84,10 +88,6 @@ def _add_table(sheet: Sheet, place: str, rows: list[Row], exact: bool) -> None:
 
 def _workbook(source: Source) -> Iterator[tuple[str, list[Row], bool]]:
     """Each visible sheet's place and rows, and whether kbc wrote its cells as they are."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    from kbc.loaders.workbooks import as_text
-
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         for name in (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible):
@@ -102,8 +102,6 @@ def _workbook(source: Source) -> Iterator[tuple[str, list[Row], bool]]:
 def _records(source: Source) -> Iterable[dict[str, Any]] | None:
     """None for a file that is not JSON or Parquet records."""
     if source.data.startswith(FORMATS["parquet"].magic):
-        import pyarrow.parquet
-
         try:
             return pyarrow.parquet.read_table(io.BytesIO(source.data)).to_pylist()
         except (pyarrow.ArrowException, OSError) as error:
@@ -114,7 +112,7 @@ def _records(source: Source) -> Iterable[dict[str, Any]] | None:
     for values in ([text], filter(str.strip, text.split("\n"))):
         try:
             records = list(map(json.loads, values))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue
         if len(records) == 1 and isinstance(records[0], dict) and len(records[0]) == 1:
             records = list(records[0].values())  # as in {"triples": [...]}

@@ -100,13 +100,13 @@ def on_demo() -> bool:
     return root.params["demo"] or root.invoked_subcommand == "demo"
 
 
-def knowledge_base() -> "KnowledgeBase":
+def knowledge_base() -> KnowledgeBase:
     from kbc.knowledge_base import KnowledgeBase  # --help should not wait for the driver
 
     return click.get_current_context().with_resource(KnowledgeBase.for_demo() if on_demo() else KnowledgeBase())
 
 
-def place(base: "KnowledgeBase") -> str:
+def place(base: KnowledgeBase) -> str:
     """Where a command wrote."""
     database = "" if base.private or not base.graph.database else f", database {base.graph.database}"
     return f"{'the private Neo4j' if base.private else 'Neo4j'} at {base.graph.address}{database}"

@@ -91,7 +91,7 @@ def propose(
     _show(base, result, relations, settings)
 
 
-def _show(base: "KnowledgeBase", result: Proposed, relations: Sequence[str], settings: Settings) -> None:
+def _show(base: KnowledgeBase, result: Proposed, relations: Sequence[str], settings: Settings) -> None:
     if result.proposals:
         _show_proposals(_varied(result.proposals))
     outcomes = sorted(result.relations, key=lambda r: (-r.proposed, -r.gaps))[:SHOWN_RELATIONS]
@@ -153,7 +153,7 @@ def _show_alternatives(result: Proposed) -> None:
         table(["--min-confidence", "proposed", "expected wrong"], rows)
 
 
-def _show_end(base: "KnowledgeBase", result: Proposed, relations: Sequence[str], anyway: str | None) -> None:
+def _show_end(base: KnowledgeBase, result: Proposed, relations: Sequence[str], anyway: str | None) -> None:
     count = counted(len(result.proposals), "proposal")
     replaced = f", in place of {counted(result.replaced, 'undecided one')}" if result.replaced else ""
     if result.run is None:

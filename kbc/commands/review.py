@@ -59,7 +59,7 @@ def review(relations: tuple[str, ...], sample: int | None, as_json: bool) -> Non
     next_step(f"kbc {quoted('propose', *same)}", "learns from your answers")
 
 
-def _go_through(base: "KnowledgeBase", queue: list[Proposal]) -> Counter[str]:
+def _go_through(base: KnowledgeBase, queue: list[Proposal]) -> Counter[str]:
     verdicts: list[str] = []
     runs: list[str | None] = []  # that saved each verdict
     while len(verdicts) < len(queue):
@@ -79,7 +79,7 @@ def _go_through(base: "KnowledgeBase", queue: list[Proposal]) -> Counter[str]:
     return Counter(verdicts)
 
 
-def _saved(base: "KnowledgeBase", proposal: Proposal, verdict: str) -> str | None:
+def _saved(base: KnowledgeBase, proposal: Proposal, verdict: str) -> str | None:
     decided = base.accept([proposal], one_by_one=True) if verdict == "accepted" else base.reject([proposal])
     if decided.skipped:
         say("Not saved: it was decided elsewhere, or its slot has been filled.", stderr=True)
@@ -96,7 +96,7 @@ def _ask(proposal: Proposal, position: str) -> str:
     try:
         while (key := click.getchar().lower()) not in KEYS:
             pass
-    except (KeyboardInterrupt, EOFError):
+    except KeyboardInterrupt, EOFError:
         return "quit"
     return KEYS[key]
 

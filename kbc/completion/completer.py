@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from kbc.completion.audit import audit
 from kbc.completion.explanations import explain
@@ -30,7 +30,6 @@ from kbc.runtime.distributed import in_processes
 from kbc.runtime.machine import memory_limit
 from kbc.settings import Request, Settings
 
-R = TypeVar("R")
 SHARD_MEMORY = 4 << 30  # of the machine's, for each shard that is worked on at once
 
 
@@ -112,10 +111,10 @@ class Completer:
         suspects = sorted((suspect for shard in found for suspect in shard.suspects), key=lambda s: s.confidence)
         return Audit(suspects[:top], list(dict.fromkeys(spelling for shard in found for spelling in shard.spellings)))
 
-    def _everywhere(self, work: Callable[[Model], R]) -> list[R]:
+    def _everywhere[R](self, work: Callable[[Model], R]) -> list[R]:
         return self._on_shards(dict.fromkeys(range(self.shards.count), work))
 
-    def _on_shards(self, work: Mapping[int, Callable[[Model], R]], refit: bool = False) -> list[R]:
+    def _on_shards[R](self, work: Mapping[int, Callable[[Model], R]], refit: bool = False) -> list[R]:
         if list(work) == [0]:
             return [work[0](self.first)]
         on_shard = partial(_on_shard, self.shards, self.settings, self.saved, self.first.weighing, refit)
@@ -141,7 +140,7 @@ def fitted(
     return model, "refreshed" if refreshed else "fitted"
 
 
-def _on_shard(
+def _on_shard[R](
     shards: Shards,
     settings: Settings,
     saved: SavedModels,

@@ -23,7 +23,7 @@ class Gaps:
     vetoed: int  # how many lack it because it does not apply to them
 
     @classmethod
-    def of(cls, model: Model, relation: int) -> "Gaps":
+    def of(cls, model: Model, relation: int) -> Gaps:
         index, open_gaps = model.index, model.confidence.open_gaps(relation)
         described = np.bincount(index.triples[:, 0], minlength=index.entities) > 0
         single = model.schema.single_valued[relation]

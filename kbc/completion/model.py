@@ -35,13 +35,13 @@ class Model:
     memo: dict[object, Any] = field(default_factory=dict)  # candidates and reasons, which no target changes
 
     @classmethod
-    def of(cls, ensemble: Ensemble, weighing: Weighing, drift: float = 0, schema: Schema | None = None) -> "Model":
+    def of(cls, ensemble: Ensemble, weighing: Weighing, drift: float = 0, schema: Schema | None = None) -> Model:
         schema = schema or Schema(ensemble.index)
         pipeline = Pipeline(ensemble, weighing.ranker, schema.aliases)
         return cls(Confidence(pipeline, schema, weighing.held_out, weighing.calibration), drift)
 
     @classmethod
-    def fit(cls, facts: Facts, settings: Settings, extra: Array | None = None) -> "Model":
+    def fit(cls, facts: Facts, settings: Settings, extra: Array | None = None) -> Model:
         """`extra` are true triples outside the graph, such as a validation set. They reach no witness."""
         ensemble, training = draw_training_set(Ensemble(Index(facts), settings), extra)
         with progress.stage("Fitting 3/4: the ranker"):
@@ -56,13 +56,13 @@ class Model:
             return model._heeding_rejections() if len(facts.rejected) else model
 
     @classmethod
-    def for_shard(cls, facts: Facts, settings: Settings, weighing: Weighing) -> "Model":
+    def for_shard(cls, facts: Facts, settings: Settings, weighing: Weighing) -> Model:
         """New witnesses, weighed and calibrated as another shard's are."""
         states: dict[str, State] = {witness: {} for witness, _ in weighing.ranker.features}
         model = cls.of(Ensemble(Index(facts), settings, states).fit(), weighing)
         return model._heeding_rejections() if len(facts.rejected) else model
 
-    def refreshed(self, facts: Facts) -> "Model | None":
+    def refreshed(self, facts: Facts) -> Model | None:
         """Brought up to date with slightly different facts; None if they differ too much."""
         old = self.facts
         if facts.relations != old.relations:
@@ -98,5 +98,5 @@ class Model:
     def weighing(self) -> Weighing:
         return Weighing(self.pipeline.ranker, self.confidence.held_out, self.confidence.calibration)
 
-    def _heeding_rejections(self) -> "Model":
+    def _heeding_rejections(self) -> Model:
         return Model(self.confidence.recalibrated(), self.drift)

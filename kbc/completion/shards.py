@@ -74,7 +74,7 @@ class Shards:
 
     @cached_property
     def _owners(self) -> Array:
-        return np.array(list(map(self._draw, self.facts.keys, self.facts.names)), np.int32)
+        return np.array(list(map(self._draw, self.facts.keys, self.facts.names, strict=True)), np.int32)
 
     def _draw(self, key: str, name: str) -> int:
         group = next((name[-length:] for length in ENDINGS if name[-length:] not in self._crowded), key)

@@ -38,7 +38,7 @@ class Absence:
     separation: Array  # in the same shape
 
     @classmethod
-    def fit(cls, held_out: CalibrationSet, relations: int) -> "Absence":
+    def fit(cls, held_out: CalibrationSet, relations: int) -> Absence:
         held_out = held_out.where(held_out.leading & held_out.empty_slot & (held_out.relations < relations // 2))
         group = held_out.relations * BARENESS + _bareness(held_out.degree)
         size = relations * BARENESS

@@ -25,7 +25,7 @@ class Calibration:
     single_valued: Array  # for each directed relation
 
     @classmethod
-    def fit(cls, held_out: CalibrationSet, single_valued: Array, rate: float) -> "Calibration":
+    def fit(cls, held_out: CalibrationSet, single_valued: Array, rate: float) -> Calibration:
         relations = len(single_valued)
 
         def curve(rows: Array, hiding_rate: float | None) -> Curve:

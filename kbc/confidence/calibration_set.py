@@ -29,15 +29,15 @@ class CalibrationSet:
     right: Array
     weight: Array  # how many it stands for. A question that three masks ask counts once.
 
-    def __add__(self, other: "CalibrationSet") -> "CalibrationSet":
+    def __add__(self, other: CalibrationSet) -> CalibrationSet:
         other = replace(other, questions=other.questions + self.questions.max(initial=0) + 1)
         return CalibrationSet(*(np.concatenate([getattr(self, f.name), getattr(other, f.name)]) for f in fields(self)))
 
-    def where(self, keep: Array) -> "CalibrationSet":
+    def where(self, keep: Array) -> CalibrationSet:
         return CalibrationSet(*(getattr(self, f.name)[keep] for f in fields(self)))
 
     @classmethod
-    def all_wrong(cls, scored: Scored, aliases: Aliases) -> "CalibrationSet":
+    def all_wrong(cls, scored: Scored, aliases: Aliases) -> CalibrationSet:
         question = scored.question
         return cls(
             inputs=inputs_of(scored, aliases.is_variant(scored)),
@@ -53,7 +53,7 @@ class CalibrationSet:
         )
 
     @classmethod
-    def of_training(cls, training: TrainingSet, scored: Scored, aliases: Aliases) -> "CalibrationSet":
+    def of_training(cls, training: TrainingSet, scored: Scored, aliases: Aliases) -> CalibrationSet:
         """Any spelling of a hidden value makes the usual one right."""
         scored, (asked, answers) = aliases.pooled(scored).plausible(), training.truth.T
         truth = np.column_stack([asked, aliases.canonical(scored.relations[asked], answers)])

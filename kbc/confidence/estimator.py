@@ -116,7 +116,7 @@ class Confidence:
         wrong = CalibrationSet.all_wrong(scored, self.schema.aliases)
         return self.held_out + wrong.where(scored.candidates == rejected[scored.question, 2])
 
-    def recalibrated(self) -> "Confidence":
+    def recalibrated(self) -> Confidence:
         """Heeding the graph's rejections as they now are."""
         return replace(
             self, calibration=Calibration.fit(self.labelled, self.schema.single_valued, self.calibration.rate)

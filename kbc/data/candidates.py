@@ -71,7 +71,7 @@ class Candidates:
 class Scored(Candidates):
     scores: Array  # [N]; log-odds against "none of these"
 
-    def plausible(self) -> "Scored":
+    def plausible(self) -> Scored:
         """Without the many rows that are too unlikely to matter, in themselves or as rivals."""
         return self.rows(self.scores > np.minimum(self.highest(self.scores) - FAR_BEHIND, UNLIKELY)[self.question])
 

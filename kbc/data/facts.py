@@ -70,7 +70,7 @@ class Facts:
     rejected_values: list[list[str]] = field(default_factory=list)  # (head's key, relation, a value that is no node)
 
     @classmethod
-    def from_triples(cls, triples: Iterable[Triple], names: Mapping[str, str] | None = None) -> "Facts":
+    def from_triples(cls, triples: Iterable[Triple], names: Mapping[str, str] | None = None) -> Facts:
         entities = Numbering()
         relations = Numbering()
         flat = array("i")
@@ -80,7 +80,7 @@ class Facts:
         rows = np.array(flat).reshape(-1, 3)
         return cls(list(entities), [names.get(key, key) for key in entities], list(relations), rows).in_order()
 
-    def in_order(self, also: Array | bool = False) -> "Facts":
+    def in_order(self, also: Array | bool = False) -> Facts:
         """Ids follow sorted keys, so the order and repetition of the input change nothing.
 
         Relations and entities without a fact are dropped, but for the entities that `also` marks.
@@ -92,7 +92,7 @@ class Facts:
         entities = np.array(sorted(np.flatnonzero(used).tolist(), key=self.keys.__getitem__), np.int64)
         return self.only(entities, relations=sorted(compress(self.relations, stated)))
 
-    def only(self, entities: Array, relations: list[str] | None = None, rows: bool = True) -> "Facts":
+    def only(self, entities: Array, relations: list[str] | None = None, rows: bool = True) -> Facts:
         """These entities, in this order, with the rows between them or with none. Likewise `relations`."""
         chosen = entities.tolist()
         keys = [self.keys[i] for i in chosen]
@@ -174,18 +174,18 @@ class Facts:
         backwards = rows[:, ::-1] + np.array([0, len(self.relations), 0], rows.dtype)
         return np.concatenate([rows, backwards])
 
-    def same_as(self, other: "Facts") -> bool:
+    def same_as(self, other: Facts) -> bool:
         pairs = ((getattr(self, part.name), getattr(other, part.name)) for part in fields(self))
         return all(mine == theirs if isinstance(mine, list) else np.array_equal(mine, theirs) for mine, theirs in pairs)
 
-    def with_entities(self, keys: Iterable[str]) -> "Facts":
+    def with_entities(self, keys: Iterable[str]) -> Facts:
         """Append entities that have no facts yet. Existing ids stay."""
         new = sorted(set(keys) - self.entity_ids.keys())
         kinds = np.pad(self.kinds, (0, len(new) if self.labels else 0), constant_values=UNKNOWN_KIND)
         texts = self.texts + [""] * len(new) if self.texts else []
         return replace(self, keys=self.keys + new, names=self.names + new, kinds=kinds, texts=texts) if new else self
 
-    def with_texts(self, texts: Mapping[str, str]) -> "Facts":
+    def with_texts(self, texts: Mapping[str, str]) -> Facts:
         """In place of these entities' own. Keys that fit none are ignored."""
         own = zip(self.keys, self.texts or [""] * len(self.keys), strict=True)
         merged = [texts.get(key, text)[:LONGEST_TEXT] for key, text in own]

@@ -91,7 +91,7 @@ class Hierarchy:
             rows += [(member, "IS_A", c.key, weight, "entity", None, None) for member, weight in c.members.items()]
         return [dict(zip(ROW_COLUMNS, row, strict=True)) for row in rows]
 
-    def to_networkx(self) -> "networkx.DiGraph[str]":
+    def to_networkx(self) -> networkx.DiGraph[str]:
         """A DAG from each concept's key to its parents'."""
         import networkx
 

@@ -30,7 +30,7 @@ class Index:
         self._starts = np.searchsorted(self._by_relation[:, 1], np.arange(self.relations + 1))
         self.large = self.entities > LARGE
 
-    def with_triples(self, triples: Array) -> "Index":
+    def with_triples(self, triples: Array) -> Index:
         """The same entities with other facts visible."""
         return Index(self.facts, triples, self.names)
 

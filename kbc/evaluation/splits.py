@@ -25,14 +25,14 @@ class Split:
         return np.concatenate([self.train.triples, self.train.bulk, self.valid, self.test])
 
     @classmethod
-    def of_benchmark(cls, benchmark: Benchmark) -> "Split":
+    def of_benchmark(cls, benchmark: Benchmark) -> Split:
         facts = Facts.from_triples(chain(*benchmark.parts.values()), benchmark.names)
         parts = {name: facts.encode(triples) for name, triples in benchmark.parts.items()}
         train = replace(facts, triples=np.unique(parts["train"], axis=0))
         return cls(train, parts["valid"], parts["test"], parts.get("valid_neg"), parts.get("test_neg"))
 
     @classmethod
-    def of_graph(cls, facts: Facts, seed: int) -> "Split":
+    def of_graph(cls, facts: Facts, seed: int) -> Split:
         """A tenth each for validation and test. Accepted proposals are never held out: the model chose them."""
         eligible = np.random.default_rng(seed).permutation(np.flatnonzero(~facts.among(facts.triples, facts.reviewed)))
         size = min(len(eligible) // 10, 20_000)

@@ -2,7 +2,6 @@
 
 import pkgutil
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -16,8 +15,6 @@ from kbc.evidence.witness import State, Witness
 from kbc.runtime.kernels import Adjacency, kernel, span
 from kbc.runtime.threads import in_threads
 from kbc.settings import Settings
-
-A = TypeVar("A", bound=Candidates)
 
 # Each is a module of this package and its class, so that a new witness takes one line.
 _WITNESSES = (
@@ -61,23 +58,25 @@ class Ensemble:
         """The share of the names' distinct units that the pre-trained vectors hold."""
         return next((state["coverage"] for state in self.states.values() if state.get("coverage")), None)
 
-    def fit(self, fresh: Array | None = None) -> "Ensemble":
+    def fit(self, fresh: Array | None = None) -> Ensemble:
         for witness in self.witnesses:
             witness.fit(fresh)
         return self
 
-    def with_index(self, index: Index) -> "Ensemble":
+    def with_index(self, index: Index) -> Ensemble:
         """Reuse the fitted state with another index."""
         return Ensemble(index, self.settings, self.states)
 
-    def unfitted(self, index: Index) -> "Ensemble":
+    def unfitted(self, index: Index) -> Ensemble:
         """The same witnesses, yet to be fitted to another index."""
         return Ensemble(index, self.settings, {name: {} for name in self.names})
 
     def __reduce__(self) -> tuple[object, ...]:
         return Ensemble, (self.index, self.settings, self.states)
 
-    def featurise(self, questions: Array, digest: Callable[[CandidateFeatures], A], ignored: Array | None = None) -> A:
+    def featurise[A: Candidates](
+        self, questions: Array, digest: Callable[[CandidateFeatures], A], ignored: Array | None = None
+    ) -> A:
         """Ask rows of (subject, relation), sorted by relation. Further columns name required candidates.
 
         Features are bulky, so `digest` reduces each batch at once. The `ignored` directed edges are never candidates.

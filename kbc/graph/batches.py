@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import count, pairwise
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,6 @@ from kbc.errors import KbcError
 from kbc.graph.connection import Connection, Run
 from kbc.runtime import progress
 from kbc.runtime.pools import pooled
-
-R = TypeVar("R")
-Items = TypeVar("Items", bound=Any)  # a list or an array
 
 # Costs are in elements: one is a small node or edge.
 CHARACTERS = 200  # of text, for each element
@@ -43,14 +40,14 @@ def costs_by_type(types: Array) -> Array:
     return np.where(np.diff(types, prepend=-1) == 0, 1, TYPE)
 
 
-def split(items: Items, budget: int, costs: Iterable[float] | None = None) -> list[Items]:
+def split[Items: Any](items: Items, budget: int, costs: Iterable[float] | None = None) -> list[Items]:
     """In order. A batch passes the budget by less than its last item's cost."""
     own = np.ones(len(items)) if costs is None else np.fromiter(costs, float, len(items))
     starts = np.flatnonzero(np.diff((np.cumsum(own) - own) // budget, prepend=-1)).tolist()
     return [items[start:end] for start, end in pairwise([*starts, len(items)])]
 
 
-def write(
+def write[Items: Any, R](
     graph: Connection, description: str, work: Callable[[Items, Run], R], batches: Sequence[Items], writers: int = 1
 ) -> list[R]:
     """A transaction for each batch, and its result."""
@@ -80,7 +77,7 @@ class _TooLargeError(Exception):
 
 
 @dataclass
-class _Writer(Generic[Items, R]):
+class _Writer[Items: Any, R]:
     """Costs cannot foresee what users have added to an element, so a batch that fails is halved."""
 
     graph: Connection

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import neo4j
 from neo4j import exceptions
@@ -16,7 +16,6 @@ from kbc.graph.failures import DRIVER_ERRORS, explained, http_given
 from kbc.graph.server import USER, PrivateServer
 
 Row = list[Any]
-T = TypeVar("T")
 ELEMENT_BYTES = 500  # of disk for a new node or edge, in the transaction log and the store together
 
 
@@ -48,14 +47,14 @@ class Connection:
         self._fenced = threading.Lock()
 
     @classmethod
-    def of_driver(cls, driver: neo4j.Driver, database: str | None) -> "Connection":
+    def of_driver(cls, driver: neo4j.Driver, database: str | None) -> Connection:
         routed = isinstance(driver, neo4j.Neo4jDriver)
         address = driver.initial_addresses[0] if routed else driver.address  # type: ignore[attr-defined]
         scheme = ("neo4j" if routed else "bolt") + ("+s" if driver.encrypted else "")
         return cls(driver, database, f"{scheme}://{address}")
 
     @classmethod
-    def to_private_server(cls, home: Path, database: str | None) -> "Connection":
+    def to_private_server(cls, home: Path, database: str | None) -> Connection:
         server = PrivateServer(home)
         address = str(server.start().bolt)
         try:
@@ -67,14 +66,14 @@ class Connection:
         return cls.to(str(server.start().bolt), USER, server.password, database or "neo4j", server)
 
     @classmethod
-    def from_environment(cls, database: str | None) -> "Connection":
+    def from_environment(cls, database: str | None) -> Connection:
         get = os.environ.get
         return cls.to(os.environ["NEO4J_URI"], user_name(), get("NEO4J_PASSWORD"), database or get("NEO4J_DATABASE"))
 
     @classmethod
     def to(
         cls, uri: str, user: str, password: str | None, database: str | None, private: PrivateServer | None = None
-    ) -> "Connection":
+    ) -> Connection:
         if "@" in uri:
             raise KbcError("NEO4J_URI must not hold a user or password. Use NEO4J_USERNAME and NEO4J_PASSWORD.")
         if uri.lower().startswith("http"):
@@ -129,12 +128,12 @@ class Connection:
         if self._private:
             self._private.disk.require(self._private.disk.needed_to_write() + elements * ELEMENT_BYTES)
 
-    def reading(self, work: Callable[[Run], T]) -> T:
+    def reading[T](self, work: Callable[[Run], T]) -> T:
         """One transaction. The driver calls `work` again if that failed and was rolled back."""
         with self.session() as session:
             return session.execute_read(lambda transaction: work(_runner(transaction)))
 
-    def writing(self, work: Callable[[Run], T]) -> T:
+    def writing[T](self, work: Callable[[Run], T]) -> T:
         with self._write_session() as (session, metadata, confirm):
 
             @neo4j.unit_of_work(metadata)

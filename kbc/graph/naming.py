@@ -59,7 +59,7 @@ def _takes(node: Node, stored: Properties, name: str, asked: bool, replace: bool
 
 
 def _in_batches(names: Mapping[str, str]) -> list[list[str]]:
-    return batches.split(list(names), PAGE * 5, map(batches.cost_of, names, names.values()))
+    return batches.split(list(names), PAGE * 5, map(batches.cost_of, names, names.values(), strict=True))
 
 
 def _differing(names: Mapping[str, str], run: Run) -> list[tuple[str, Node, Properties]]:

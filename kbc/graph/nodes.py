@@ -168,7 +168,7 @@ class Directory:
             return names
         long = [id_ for id_, name in zip(ids, names, strict=True) if name is True]
         whole = {row[0]: row[1] for row in self.run(cypher.long_names(label), ids=long)}
-        return list(map(whole.get, ids, names))
+        return list(map(whole.get, ids, names, strict=True))
 
     def _missing(self, label: Label, ids: list[int], keys: list[object]) -> KbcError:
         lacking = [id_ for id_, key in zip(ids, keys, strict=True) if type(key) not in (str, int)]

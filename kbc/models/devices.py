@@ -5,14 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
-from typing import TypeVar
 
 import torch
 
 from kbc.errors import KbcError
 from kbc.settings import Settings
-
-R = TypeVar("R")
 
 
 @cache
@@ -31,7 +28,7 @@ def choose_device(name: str | None) -> torch.device:
     return torch.device(wanted)
 
 
-def falling_back(work: Callable[[Settings], R], settings: Settings) -> R:
+def falling_back[R](work: Callable[[Settings], R], settings: Settings) -> R:
     """Start again on the CPU if the GPU runs out of memory."""
     try:
         return work(settings)

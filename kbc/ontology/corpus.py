@@ -31,7 +31,7 @@ class Corpus:
     from_text: bool
     hints: Array = field(default_factory=lambda: np.empty((0, 2), int))  # rows of (slot, a noun said to be broader)
 
-    def where(self, keep: Array) -> "Corpus":
+    def where(self, keep: Array) -> Corpus:
         """The same nouns and patterns, with some of the slots."""
         pairs = self.pairs[keep[self.pairs[:, 0]]]
         hints = self.hints[keep[self.hints[:, 0]]]
@@ -65,7 +65,7 @@ class Rows:
     patterns: csr_array  # [rows, patterns], ones
 
     @classmethod
-    def of_corpus(cls, corpus: Corpus) -> "Rows":
+    def of_corpus(cls, corpus: Corpus) -> Rows:
         each = np.arange(len(corpus.keys))
         seen = (corpus.counts(each) > 0).astype(np.float32)
         first, of = (each, each) if corpus.from_text else row_classes(seen)

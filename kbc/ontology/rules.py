@@ -21,21 +21,21 @@ class Rules:
     stated: Array  # true by definition: fitting sets its strength, but neither charges for it nor removes it
 
     @classmethod
-    def of(cls, links: Array, weights: Array | float, stated: bool = False) -> "Rules":
+    def of(cls, links: Array, weights: Array | float, stated: bool = False) -> Rules:
         return cls(links.astype(np.int64), np.full(len(links), weights, float), np.full(len(links), stated))
 
     def __len__(self) -> int:
         return len(self.links)
 
-    def __add__(self, other: "Rules") -> "Rules":
+    def __add__(self, other: Rules) -> Rules:
         """A rule that is in both keeps its first weight."""
         both = Rules(*(np.concatenate(pair) for pair in zip(vars(self).values(), vars(other).values(), strict=True)))
         return both.where(np.unique(both.links, axis=0, return_index=True)[1])
 
-    def where(self, keep: Array) -> "Rules":
+    def where(self, keep: Array) -> Rules:
         return Rules(self.links[keep], self.weights[keep], self.stated[keep])
 
-    def without(self, links: Array) -> "Rules":
+    def without(self, links: Array) -> Rules:
         return self.where(~np.isin(codes(self.links), codes(links)))
 
     def matrix(self, *shape: int) -> csr_array:
@@ -105,13 +105,13 @@ class Ontology:
         """[patterns, concepts]: what a unary pattern adds to the score of a concept's full member."""
         return self.alpha.matrix(self.patterns, self.patterns) @ self.gamma.matrix(self.concepts, self.patterns).T
 
-    def adding(self, **rules: Rules) -> "Ontology":
+    def adding(self, **rules: Rules) -> Ontology:
         return replace(self, **{kind: getattr(self, kind) + new for kind, new in rules.items()})
 
-    def with_concepts(self, definitions: Array) -> "Ontology":
+    def with_concepts(self, definitions: Array) -> Ontology:
         return replace(self, definitions=np.append(self.definitions, definitions))
 
-    def merging(self, into: Array) -> "Ontology":
+    def merging(self, into: Array) -> Ontology:
         """Each concept's members, parents, children and unary attributes go to the one that `into` gives."""
 
         def moved(rules: Rules, columns: list[int]) -> Rules:
@@ -123,16 +123,16 @@ class Ontology:
         parents = parents.where(parents.links[:, 0] != parents.links[:, 1])
         return replace(self, members=moved(self.members, [1]), parents=parents, gamma=moved(self.gamma, [0]))
 
-    def admitting(self, members: Rules) -> "Ontology":
+    def admitting(self, members: Rules) -> Ontology:
         return self.adding(parents=members) if self.words else self.adding(members=members)
 
-    def linking(self, parents: Rules) -> "Ontology":
+    def linking(self, parents: Rules) -> Ontology:
         """Adds those that close no cycle."""
         return self.adding(
             parents=parents.where(on_no_cycle(np.vstack([parents.links, self.parents.links]))[: len(parents)])
         )
 
-    def with_attributes(self, patterns: Array) -> tuple["Ontology", Array, Array]:
+    def with_attributes(self, patterns: Array) -> tuple[Ontology, Array, Array]:
         """Founds an attribute for each pattern that has none. Also gives each one's strongest attribute, and its α."""
         lacking = np.setdiff1d(patterns, self.alpha.links[:, 0])
         ontology = self.adding(alpha=Rules.of(np.column_stack([lacking, lacking]), NEW_ALPHA))
@@ -140,7 +140,7 @@ class Ontology:
         strongest = np.searchsorted(alpha.links[:, 0], patterns)
         return ontology, alpha.links[strongest, 1], alpha.weights[strongest]
 
-    def reduced(self) -> "Ontology":
+    def reduced(self) -> Ontology:
         """Without the β rules that a longer path implies."""
         parents = incidence(self.parents.links, (self.concepts, self.concepts))
         members = incidence(self.members.links, (len(self.rows), self.concepts))

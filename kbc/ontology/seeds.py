@@ -148,7 +148,7 @@ def _joined(ontology: Ontology, classes: int, roles: int) -> Ontology:
     both, sizes, other_sizes = _overlap(
         ontology.extents[:, :classes], ontology.extents[:, classes:], ontology.rows.sizes
     )
-    links = []
+    links: list[tuple[object, object]] = []
     topmost = np.setdiff1d(np.arange(classes), ontology.parents.links[:, 0])
     above = (both >= SAME * sizes[:, None]) & (other_sizes >= sizes[:, None])
     links += [(c, classes + np.where(above[c], other_sizes, np.inf).argmin()) for c in topmost if above[c].any()]

@@ -59,7 +59,7 @@ class Network:
     relation_rows: Array  # each directed relation's row of weights; the rare ones share row 0
 
     @classmethod
-    def fit(cls, inputs: Inputs, labels: Labels, schedule: Schedule, relations: int, seed: int) -> "Network":
+    def fit(cls, inputs: Inputs, labels: Labels, schedule: Schedule, relations: int, seed: int) -> Network:
         rng = np.random.default_rng(seed)
         own = np.bincount(inputs.relations, minlength=relations) >= OWN_WEIGHTS
         weights = _initial_weights(inputs, schedule.widths, 1 + int(own.sum()), rng)

@@ -34,6 +34,6 @@ class Pipeline:
     def index(self) -> Index:
         return self.ensemble.index
 
-    def with_index(self, index: Index) -> "Pipeline":
+    def with_index(self, index: Index) -> Pipeline:
         """Reuse the fitted state with another index."""
         return replace(self, ensemble=self.ensemble.with_index(index))

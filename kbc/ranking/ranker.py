@@ -42,7 +42,7 @@ class Stage:
     networks: list[Network] = field(default_factory=list)
 
     @classmethod
-    def scaled_to(cls, featurised: CandidateFeatures) -> "Stage":
+    def scaled_to(cls, featurised: CandidateFeatures) -> Stage:
         return cls(Scaler.fit(featurised.features), Scaler.fit(featurised.context))
 
 
@@ -54,7 +54,7 @@ class Ranker:
 
     def fit(
         self, featurised: CandidateFeatures, labels: Labels, relations: int, settings: Settings
-    ) -> tuple["Ranker", Array]:
+    ) -> tuple[Ranker, Array]:
         """The fitted ranker, and out-of-fold scores. It learns from the questions that have a hidden answer."""
         taught = labels.hidden > 0
         if self._lone or taught.sum() < FEWEST_QUESTIONS:

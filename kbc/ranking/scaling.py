@@ -21,7 +21,7 @@ class Scaler:
     deviation: Array
 
     @classmethod
-    def fit(cls, values: Array) -> "Scaler":
+    def fit(cls, values: Array) -> Scaler:
         sample = values[:: 1 + len(values) // SAMPLED].astype(np.float32)
         typical = np.array([np.median(np.abs(x[x != 0])) if x.any() else 1 for x in sample.T]).clip(min=1e-4)
         # Scores, which have both signs, stay nearly linear. Counts and shares are told apart near zero.

@@ -10,12 +10,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import timedelta
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from kbc.errors import KbcError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 PATIENCE = timedelta(hours=12)  # for a slow process; a dead one is noticed at once
 _has_workers = ContextVar("has_workers", default=False)
@@ -27,7 +24,7 @@ def launched_rank() -> int | None:
     return int(os.environ["RANK"]) if launched else None
 
 
-def job(work: Callable[[], R]) -> R:
+def job[R](work: Callable[[], R]) -> R:
     """The first process does `work`, with the others' help wherever it calls `in_processes`. All get its result."""
     if (rank := launched_rank()) is None:
         return work()
@@ -44,7 +41,9 @@ def job(work: Callable[[], R]) -> R:
     return _broadcast(("result", result))[1]
 
 
-def in_processes(description: str, work: Callable[[T], R], items: Sequence[T], most: int | None = None) -> list[R]:
+def in_processes[T, R](
+    description: str, work: Callable[[T], R], items: Sequence[T], most: int | None = None
+) -> list[R]:
     """As `in_threads`, and also on the job's other processes. `work`, the items and the results must pickle."""
     size = int(os.environ["WORLD_SIZE"]) if _has_workers.get() and len(items) > 1 else 1
     share = partial(_share, description, work, items, most, size)
@@ -56,7 +55,7 @@ def in_processes(description: str, work: Callable[[T], R], items: Sequence[T], m
     return [shares[i % size][i // size] for i in range(len(items))]
 
 
-def _share(
+def _share[T, R](
     description: str, work: Callable[[T], R], items: Sequence[T], most: int | None, size: int, rank: int
 ) -> list[R]:
     from kbc.runtime.threads import in_threads

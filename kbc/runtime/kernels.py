@@ -2,19 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numpy.typing import NDArray
 
-F = TypeVar("F", bound=Callable[..., Any])
 Array = NDArray[Any]
 Adjacency = tuple[Array, Array, Array]  # starts by subject, then each edge's relation and answer
 Rows = tuple[Array, Array]  # a sparse matrix's indptr and indices
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     compiled = partial(numba.njit, function, nogil=True, error_model="numpy")
     try:
         return cast(F, compiled(cache=True))

@@ -3,12 +3,10 @@
 import weakref
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
-from typing import Any, TypeVar, cast
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any, cast
 
 
-def cached_method(size: int) -> Callable[[F], F]:
+def cached_method[F: Callable[..., Any]](size: int) -> Callable[[F], F]:
     def decorate(method: F) -> F:
         return cast(F, cached_property(lambda self: lru_cache(size)(partial(method, weakref.proxy(self)))))
 

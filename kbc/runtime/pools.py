@@ -4,15 +4,11 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
 from kbc.runtime import progress
 
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def pooled(description: str, work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
+def pooled[T, R](description: str, work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
     """Results in order."""
     abandoned, callers = threading.Event(), progress.listener()
     failures: list[Exception] = []

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
-from typing import TypeVar
 from weakref import WeakSet
 
-T = TypeVar("T")
 Advance = Callable[[int], None]
 Listener = Callable[[str, int | None], AbstractContextManager[Advance]]
 
@@ -16,7 +14,7 @@ def _silent(description: str, total: int | None) -> AbstractContextManager[Advan
 
 
 _listener: ContextVar[Listener] = ContextVar("progress", default=_silent)
-_loops: ContextVar[WeakSet[Generator[object, None, None]]] = ContextVar("loops")
+_loops: ContextVar[WeakSet[Generator[object]]] = ContextVar("loops")
 
 
 def listener() -> Listener:
@@ -40,13 +38,13 @@ def stage(description: str, total: int | None = None) -> AbstractContextManager[
     return listener()(description, total)
 
 
-def track(description: str, items: Sequence[T]) -> Iterator[T]:
+def track[T](description: str, items: Sequence[T]) -> Iterator[T]:
     loop = _tracked(description, items)
     _loops.get(WeakSet()).add(loop)
     return loop
 
 
-def _tracked(description: str, items: Sequence[T]) -> Generator[T, None, None]:
+def _tracked[T](description: str, items: Sequence[T]) -> Generator[T]:
     with stage(description, len(items)) as advance:
         for item in items:
             yield item

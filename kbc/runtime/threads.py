@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 
 from kbc.runtime import progress
 from kbc.runtime.pools import pooled
 
-T = TypeVar("T")
-R = TypeVar("R")
 
-
-def in_threads(description: str, work: Callable[[T], R], items: Sequence[T], most: int | None = None) -> list[R]:
+def in_threads[T, R](description: str, work: Callable[[T], R], items: Sequence[T], most: int | None = None) -> list[R]:
     """Results in order, from at most `most` threads. They divide torch's cores, so a single item gets them all."""
     cores = torch.get_num_threads()
     threads = min(cores, len(items), most or cores)

@@ -35,6 +35,6 @@ def load_state(file: Path) -> State | None:
         match state := State(**stored):
             case State(password=str(), bolt=int(), http=int(), pid=int() | None):
                 return state
-    except (FileNotFoundError, ValueError, TypeError):
+    except FileNotFoundError, ValueError, TypeError:
         pass
     return None
