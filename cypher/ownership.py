@@ -14,10 +14,13 @@ def unedited_edge(edge: str) -> str:
         ELSE {_OF_PROPOSALS} END)"""
 
 
-def unedited_node(node: str, names_recorded: str) -> str:
-    """Unless the condition `names_recorded` holds, a name with no `kbc_name` beside it is taken to be kbc's."""
+def unedited_node(node: str, names_recorded: str, also: str = "[]") -> str:
+    """Unless the condition `names_recorded` holds, a name with no `kbc_name` beside it is taken to be kbc's.
+
+    `also` lists further properties that are kbc's.
+    """
     return f"""size(labels({node})) = 1
     AND {node}.name = coalesce({node}.kbc_name, CASE WHEN {names_recorded} THEN {node}.key ELSE {node}.name END)
-    AND all(k IN keys({node}) WHERE k STARTS WITH 'kbc_' OR k IN CASE {node}.kbc_kind
+    AND all(k IN keys({node}) WHERE k STARTS WITH 'kbc_' OR k IN {also} + CASE {node}.kbc_kind
         WHEN 'concept' THEN ['key', 'name', 'size'] WHEN 'attribute' THEN ['name', 'patterns']
         ELSE ['key', 'name'] END)"""

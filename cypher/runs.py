@@ -32,7 +32,8 @@ UNION MATCH (e:Entity {kbc_run: $run}) RETURN e.kbc_named_by AS other
 
 _DECISION = "f.kbc_kind IN ['accepted', 'rejection']"
 _OWN_EDGE = f"f.kbc_run = $run AND {unedited_edge('f')}"
-_OWN_NODE = f"e.kbc_run = $run AND {unedited_node('e', '($names_recorded OR e.kbc_kind IS NOT NULL)')}"
+_NAMES_RECORDED = "($names_recorded OR e.kbc_kind IS NOT NULL)"
+_OWN_NODE = f"e.kbc_run = $run AND {unedited_node('e', _NAMES_RECORDED)}"
 
 COUNT_EDGES = f"""
 MATCH ()-[f {{kbc_run: $run}}]->() WHERE {_OWN_EDGE} OR {_DECISION} OR f.kbc_kind = 'proposal'
@@ -41,8 +42,10 @@ RETURN coalesce(f.kbc_kind, 'fact'), count(f)
 
 COUNT_TYPES = "MATCH ()-[f {kbc_run: $run}]->() RETURN type(f), count(f)"
 
+# The $described lose their texts first.
 COUNT_NODES = f"""
-MATCH (e:Entity) WHERE {_OWN_NODE}
+MATCH (e:Entity) WHERE e.kbc_run = $run
+AND {unedited_node("e", _NAMES_RECORDED, "CASE WHEN id(e) IN $described THEN ['text'] ELSE [] END")}
 AND NOT EXISTS {{ MATCH (e)-[f]-() WHERE NOT coalesce({_OWN_EDGE}, false) }}
 RETURN count(e)
 """

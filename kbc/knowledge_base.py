@@ -42,7 +42,8 @@ lazy from kbc.evaluation import plots
 lazy from kbc.evaluation.measure import evaluate
 lazy from kbc.evaluation.splits import Split
 lazy from kbc.loaders import exports, proposal_sheets
-lazy from kbc.loaders.benchmark import read_benchmark
+lazy from kbc.loaders.benchmark import read_benchmark, read_texts
+lazy from kbc.loaders.descriptions import given_descriptions
 lazy from kbc.loaders.listings import read_decided_sheet, read_decisions, read_removals
 lazy from kbc.loaders.objects import read_objects
 lazy from kbc.loaders.sentences import read_sentences
@@ -118,6 +119,7 @@ class KnowledgeBase:
         self,
         *paths: PathLike,
         names: PathLike | None = None,
+        texts: PathLike | None = None,
         encoding: str | None = None,
         format: str | None = None,
         columns: Sequence[str] = (),
@@ -132,6 +134,8 @@ class KnowledgeBase:
         source = Reading(encoding, format, columns, split_lists, separator=separator, split_at=split_at, sheets=sheets)
         if names:
             source.add_names(Path(names))
+        if texts:
+            source.add_texts(Path(texts))
         given = dict(source.names)
         for path in progress.track("Reading files", paths):
             source.add_file(Path(path))
@@ -139,15 +143,18 @@ class KnowledgeBase:
 
     def import_triples(
         self,
-        data: Iterable[Triple] | pandas.DataFrame,
+        data: Iterable[Triple] | pandas.DataFrame = (),
         names: Mapping[str, str] | None = None,
         columns: Sequence[str] = (),
         dry_run: bool = False,
         replace: bool = False,
+        texts: Mapping[str, str] | pandas.Series | pandas.DataFrame | None = None,
     ) -> records.Imported:
         """From an iterable of (head, relation, tail), or a pandas DataFrame of triples or with a column a relation."""
         source = Reading(split_lists=True, names={str(key): str(name) for key, name in (names or {}).items()})
         given = dict(source.names)
+        if texts is not None:
+            source.add(given_descriptions(texts))
         source.add(read_objects(data, columns))
         return self._import(source, given, [], replace, dry_run)
 
@@ -246,14 +253,19 @@ class KnowledgeBase:
         plot: PathLike | None = None,
         overwrite: bool = False,
         settings: Settings = DEFAULTS,
+        texts: PathLike | None = None,
     ) -> Evaluation:
-        """On a benchmark folder, which needs no server, or else on a split of the graph or its first part."""
+        """On a benchmark folder, which needs no server, or else on a split of the graph or its first part.
+
+        The rows of key and text in `texts` describe the entities, in place of stored texts.
+        """
         if plot and storage.check_new(Path(plot), overwrite).suffix.lower() != ".svg":
             raise KbcError(f"Plots are SVG, whose text shows in any script. Name the file {Path(plot).stem}.svg.")
         if data:
-            split = Split.of_benchmark(read_benchmark(Path(data)))
+            split = Split.of_benchmark(read_benchmark(Path(data), Path(texts) if texts else None))
         else:
             facts, settings = self._models.first_shard(settings)
+            facts = facts.with_texts(read_texts(Path(texts), facts.keys)) if texts else facts
             split = Split.of_graph(facts, settings.seed)
         evaluation = evaluate(split, settings)
         if plot:
@@ -302,7 +314,7 @@ class KnowledgeBase:
         exports.check_format(file)
         match what:
             case "facts":
-                return exports.write_facts(file, reading.read_facts(self.graph))
+                return exports.write_facts(file, reading.read_facts(self.graph, longest_text=None))
             case "proposals":
                 chosen = [relations] if isinstance(relations, str) else relations
                 return proposal_sheets.write_proposals(file, self.proposals(*chosen, min_confidence=min_confidence))
@@ -327,14 +339,14 @@ class KnowledgeBase:
     def _import(
         self, source: Reading, names: dict[str, str], files: list[str], replace: bool, dry_run: bool
     ) -> records.Imported:
-        as_read = source.facts()
-        if not (len(as_read.triples) or (names and not files)):
+        as_read, texts = source.facts(), source.details["text"]
+        if not (len(as_read.triples) or ((names or texts) and not files)):
             raise KbcError("The input holds no facts. Import a file of nodes together with their relationships.")
-        done = importing.import_facts(self.graph, as_read.in_order(), names, files, replace, dry_run)
+        done = importing.import_facts(self.graph, as_read.in_order(), names, texts, files, replace, dry_run)
         present, sample = len(as_read.triples) - done.added, as_read.decode(as_read.triples[:5])
-        notes = source.notes + done.notes
+        changed = done.removed, done.renamed, done.texts, done.unmatched
         return records.Imported(
-            done.added, present, source.skipped, notes, sample, done.run, done.removed, done.renamed
+            done.added, present, source.skipped, source.notes + done.notes, sample, done.run, *changed
         )
 
 

@@ -36,6 +36,8 @@ class Imported:
     run: str | None  # None for a dry run
     removed: int = 0  # stored facts that `replace` took out
     renamed: int = 0
+    texts: int = 0  # that are new or changed
+    unmatched_texts: list[str] = field(default_factory=list)  # their keys, which fit no entity
 
 
 @dataclass(frozen=True)
@@ -224,8 +226,9 @@ class Undo:
     concepts: int
     done: bool = False
     restored: int = 0  # facts that the run removed
-    reverted: int = 0  # nodes that get back a name or another property
+    reverted: int = 0  # nodes that get back a name, or another property than a text
     lost: int = 0  # removed facts that cannot come back, as one of their nodes is gone
+    texts: int = 0  # that go, or give way to the earlier ones
 
 
 @dataclass(frozen=True)
@@ -265,3 +268,4 @@ class Status:
     model_age_seconds: float | None
     unadopted: dict[str, str | None]  # if kbc has no facts without them: the user's labels, and their likely keys
     next: str
+    texts: int = 0  # entities that have one

@@ -1,11 +1,13 @@
 """A benchmark folder: train, valid and test triples, and optionally names and verified negatives."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from kbc.errors import KbcError
 from kbc.loaders.triples import Reading
 from kbc.records import Triple
+from kbc.runtime.wording import some
 
 REQUIRED = ("train", "valid", "test")
 
@@ -14,9 +16,10 @@ REQUIRED = ("train", "valid", "test")
 class Benchmark:
     parts: dict[str, list[Triple]]
     names: dict[str, str]
+    texts: dict[str, str] = field(default_factory=dict)
 
 
-def read_benchmark(folder: Path) -> Benchmark:
+def read_benchmark(folder: Path, texts: Path | None = None) -> Benchmark:
     reading, parts = Reading(), {}
     for part in (*REQUIRED, "valid_neg", "test_neg"):
         path = next((p for suffix in ("tsv", "txt", "csv") if (p := Path(folder, f"{part}.{suffix}")).is_file()), None)
@@ -30,4 +33,13 @@ def read_benchmark(folder: Path) -> Benchmark:
         reading.add_names(names)
     if reading.skipped:
         raise KbcError(f"{next(note for note in reading.notes if 'skipped' in note)}. Repair them: each row counts.")
-    return Benchmark(parts, reading.names)
+    return Benchmark(parts, reading.names, read_texts(texts, reading.facts().keys) if texts else {})
+
+
+def read_texts(path: Path, keys: Collection[str]) -> dict[str, str]:
+    """For measuring, where texts that fit nothing would pass for texts that do not help."""
+    reading = Reading()
+    reading.add_texts(path)
+    if (texts := reading.details["text"]).keys().isdisjoint(keys):
+        raise KbcError(f"No key in {path} is an entity's: it has {some(list(texts))}. Check that it is the right file.")
+    return texts

@@ -38,13 +38,16 @@ def write_facts(path: Path, facts: Facts) -> int:
     keys = [name if key_for(name) == key else key for key, name in zip(facts.keys, facts.names, strict=True)]
     # For each of DETAILS, the entities that have one.
     details = {"name": {key: name for key, name in zip(keys, facts.names, strict=True) if name != key}}
+    details["text"] = {key: text for key, text in zip(keys, facts.texts, strict=False) if text}
     columns = {column: (end, details[detail]) for column, (end, detail) in DETAIL_COLUMNS.items() if details[detail]}
     triples = replace(facts, keys=keys).decode(np.concatenate([facts.triples, facts.bulk]))
     rows = [dict(zip(ENDS, triple, strict=True)) for triple in triples]
     for column, (end, values) in columns.items():
+        # A text is written once, as a value with thousands of facts would repeat it in each.
+        take = values.pop if values is details["text"] else values.__getitem__
         for row in rows:
             if row[end] in values:
-                row[column] = values[row[end]]
+                row[column] = take(row[end])
     return write_rows(path, [*ENDS, *columns], rows)
 
 

@@ -51,7 +51,7 @@ _NOT_DATA = {
 def read_parts(source: Source, name: str | None = None) -> list[Part]:
     if name and name not in FORMATS:
         raise KbcError(f"There is no format {name!r}. Choose from {', '.join(FORMATS)}.")
-    name = name or _recognised(source)
+    name = name or recognised(source)
     check_options(source, name)
     reader: Callable[[Source], list[Part]] = pkgutil.resolve_name(f"kbc.loaders.{FORMATS[name].reader}")
     return reader(source)
@@ -70,7 +70,7 @@ def not_data(place: object, kind: str) -> KbcError:
     return KbcError(f"{place} {_NOT_DATA[kind]}")
 
 
-def _recognised(source: Source) -> str:
+def recognised(source: Source) -> str:
     """Binary formats by their content alone, as a workbook is often named .csv."""
     for name, format_ in FORMATS.items():
         if source.data.startswith(format_.magic) or source.suffix in format_.suffixes:

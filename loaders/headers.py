@@ -34,7 +34,7 @@ _NAME_TITLES = ("name", "名称", "名字", "title", "label", "text")
 NUMBER = re.compile(r"[-+]?\d+(?:\.\d+)?")
 ENDS = ("head", "relation", "tail")
 # What an export says of each entity beside its key, in the columns head_name, tail_name and so on.
-DETAILS = ("name",)
+DETAILS = ("name", "text")
 DETAIL_COLUMNS = {f"{end}_{detail}": (end, detail) for detail in DETAILS for end in ("head", "tail")}
 TRIPLE_HEADER = [set(words.split()) for words in (_HEAD, _RELATION, _TAIL)]
 NAMES_HEADER = [{"id", "key", "entity", "entityid", "编号"}, set(_NAME_TITLES)]

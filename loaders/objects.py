@@ -28,7 +28,7 @@ def read_json(source: Source) -> list[Part]:
     """One value, or several in a row. Numbers keep their spelling."""
     if _BROWSER.search(source.text, 0, 10_000):
         raise not_data(source.path, "browser")
-    records = list(_values(source))
+    records = list(json_values(source))
     part = Part(str(source.path), "JSON Lines") if len(records) != 1 else Part(str(source.path), "JSON", "record")
     if len(records) == 1:
         if graph := graph_in(records[0][1]):
@@ -75,7 +75,7 @@ def _records_in(whole: Any) -> list[Any]:
     return [whole]
 
 
-def _values(source: Source) -> Iterator[Record]:
+def json_values(source: Source) -> Iterator[Record]:
     decoder = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, object_pairs_hook=_merged)
     text = source.text
     start = 0

@@ -14,11 +14,15 @@ from kbc.loaders.text import check_size
 
 
 def read_parquet(source: Source) -> list[Part]:
+    return [read_records(Part(str(source.path), "Parquet", "row"), enumerate(parquet_records(source), 1), source)]
+
+
+def parquet_records(source: Source) -> Iterator[dict[str, object]]:
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(source.data), coerce_int96_timestamp_unit="us")
         sizes = [file.metadata.row_group(i).total_byte_size for i in range(file.num_row_groups)]
         check_size(source.path, max(sum(sizes), 8 * file.metadata.num_rows * file.metadata.num_columns))
-        return [read_records(Part(str(source.path), "Parquet", "row"), enumerate(_records(file), 1), source)]
+        yield from _records(file)
     except (pyarrow.ArrowException, OSError, OverflowError) as error:
         raise KbcError(f"{source.path} is a truncated or damaged Parquet file. Write or copy it again.") from error
 

@@ -64,5 +64,9 @@ class Part:
     def names(self) -> dict[str, str]:
         return self.details["name"]
 
+    @property
+    def texts(self) -> dict[str, str]:
+        return self.details["text"]
+
     def remark(self, what: str, line: int) -> None:
         self.remarks.setdefault(what, []).append(line)

@@ -21,6 +21,7 @@ _TUPLE = re.compile(r"\s*(?:\([^,()]*,.*\)|\[[^,\[\]]*,.*\]),?\s*")  # as Python
 _RULE = re.compile(r"[-|:\s]+")  # under the header of a Markdown table
 SNIFFED_ROWS = 200
 LONGEST_CELL = 1_000_000
+LONGEST_DETAIL = 2 * LONGEST_CELL  # a name, or a text that describes an entity
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 
@@ -32,13 +33,14 @@ class Table:
     rows: Callable[[], Iterator[Row]]  # without blank rows and trailing empty cells
     unit: str = "line"
     exact: bool = False  # its cells are neither cleaned nor protected
+    separator: str = ""
 
 
-def delimited(source: Source, columns: int = 3) -> Table:
+def delimited(source: Source, columns: int = 3, cleaner: Callable[[str], str] = clean) -> Table:
     text = source.text
     if "\0" in text:
         raise KbcError(f"{source.path} is binary, not text. Save it as a TSV or CSV file.")
-    csv.field_size_limit(LONGEST_CELL)
+    csv.field_size_limit(2 * LONGEST_DETAIL)  # an export adds escapes
     opening = list(islice(io.StringIO(text[:LONGEST_CELL], newline=""), SNIFFED_ROWS))
     separator = _given_separator(source, opening) if source.separator else _separator(opening, columns)
     quote = '"'
@@ -51,7 +53,8 @@ def delimited(source: Source, columns: int = 3) -> Table:
     def rows() -> Iterator[Row]:
         lines = io.StringIO(text, newline="")
         if len(separator) > 1:
-            yield from ((n, cells) for n, line in enumerate(lines, 1) if (cells := cleaned(line.split(separator))))
+            split = (cleaned(line.split(separator), cleaner) for line in lines)
+            yield from (row for row in enumerate(split, 1) if row[1])
             return
         reader = csv.reader(
             (line if not _RULE.fullmatch(line) else "" for line in lines) if separator == "|" else lines,
@@ -71,7 +74,7 @@ def delimited(source: Source, columns: int = 3) -> Table:
                         f"--separator {wording.quoted(separator)}."
                     )
                 width = len(cells)
-                if cells := cleaned(cells):
+                if cells := cleaned(cells, cleaner):
                     yield line, cells
                 line = reader.line_num + 1
         except csv.Error as error:
@@ -80,7 +83,7 @@ def delimited(source: Source, columns: int = 3) -> Table:
                 f'as "", and keep cells under {LONGEST_CELL:,} characters.'
             ) from error
 
-    return Table(str(source.path), f"{_NAMES.get(separator, separator)}-separated", rows)
+    return Table(str(source.path), f"{_NAMES.get(separator, separator)}-separated", rows, separator=separator)
 
 
 def _given_separator(source: Source, lines: list[str]) -> str:

@@ -12,6 +12,7 @@ from kbc.data.facts import Array, Facts, Numbering, no_triples
 from kbc.errors import KbcError
 from kbc.loaders import plausibility
 from kbc.loaders.cells import clean_relation, key_for, without_links
+from kbc.loaders.descriptions import read_descriptions
 from kbc.loaders.formats import read_parts
 from kbc.loaders.headers import DETAILS, NUMBER
 from kbc.loaders.inputs import Inputs, without_relation
@@ -20,7 +21,7 @@ from kbc.loaders.property_graph import means_a_node
 from kbc.loaders.source import Part, Source
 from kbc.loaders.splitting import split, suggestion
 from kbc.loaders.statements import HEAD, LINE, RELATION, TAIL, Statements
-from kbc.loaders.tables import LONGEST_CELL
+from kbc.loaders.tables import LONGEST_CELL, LONGEST_DETAIL
 from kbc.records import Triple
 from kbc.runtime.wording import counted, some
 
@@ -88,12 +89,22 @@ class Reading:
         self._inputs.names.append(part)
         self.add(part)
 
+    def add_texts(self, path: Path) -> None:
+        parts = read_descriptions(source := Source(path, self.encoding))
+        self._inputs.add(source, [])
+        for part in parts:
+            self.add(part)
+
     def add(self, part: Part) -> Array:
         self.notes.append(f"{part.place}: {part.how}")
         for detail, values in part.details.items():
             if _UNSTORABLE.search("".join(values.values())):
                 raise KbcError(f"{part.place}, in a {detail}: {_BROKEN_TEXT}.")
             for key, value in values.items():
+                if len(value) > LONGEST_DETAIL:
+                    raise KbcError(
+                        f"{part.place}: the {detail} of {key[:60]} has over {LONGEST_DETAIL:,} characters. Shorten it."
+                    )
                 self.details[detail].setdefault(key_for(key), value)
         typed = self._cleaned(part)
         if part.subject:

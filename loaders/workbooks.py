@@ -28,7 +28,7 @@ Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and last cell, each
 
 def read_workbook(source: Source) -> list[Part]:
     """The chosen sheets, or every visible one that is not empty. Each has a layout of its own."""
-    sheets, parts, faults = _sheets(source), {}, {}
+    sheets, parts, faults = sheets_of(source), {}, {}
     for name, sheet in sheets.items():
         try:
             if part := _read_sheet(name, sheet, source, len(sheets) > 1 and not source.sheets):
@@ -66,7 +66,7 @@ def _read_sheet(name: str, sheet: Sheet, source: Source, may_be_notes: bool) -> 
     return part
 
 
-def _sheets(source: Source) -> dict[str, Sheet]:
+def sheets_of(source: Source) -> dict[str, Sheet]:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(source.data))
         if unknown := [name for name in source.sheets if name not in book.sheet_names]:

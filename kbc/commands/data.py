@@ -12,12 +12,14 @@ from kbc.commands.deciding import SHOWN_SKIPPED
 from kbc.commands.output import SHOWN_RELATIONS, as_invoked, next_for_real, next_step, print_json, say, table, to_copy
 from kbc.errors import KbcError
 from kbc.loaders.formats import FORMATS
+from kbc.records import Imported
 from kbc.runtime.wording import counted, quoted, some
 
 
 @click.command("import", short_help="Load triples or infobox tables from files.")
 @click.argument("files", nargs=-1, type=options.FILE)
 @click.option("--names", type=options.FILE, help="A file of id, name rows. It also corrects the names that kbc stored.")
+@options.texts
 @click.option("--replace", is_flag=True, help="Remove the other stored values of the slots that the files fill.")
 @click.option("--encoding", help="The files' encoding, if it is not recognised.")
 @click.option(
@@ -36,6 +38,7 @@ from kbc.runtime.wording import counted, quoted, some
 def import_(
     files: tuple[Path, ...],
     names: Path | None,
+    texts: Path | None,
     replace: bool,
     encoding: str | None,
     format_: str | None,
@@ -47,17 +50,24 @@ def import_(
     dry_run: bool,
     as_json: bool,
 ) -> None:
-    """Load triples or infobox tables: TSV, CSV, Excel, JSON, Parquet or RDF; - is standard input. Safe to repeat.
+    """Load triples, infobox tables, or nodes and edges. It is safe to repeat.
 
+    The files may be TSV, CSV, Excel, JSON, Parquet, GraphML or RDF (Turtle, N-Triples, N-Quads, TriG, RDF/XML or
+    JSON-LD), and - is standard input. RELATION=FILE gives one relation to all the edges of a file.
+
+    \b
     Example: kbc import infobox.tsv
+             kbc import infobox.tsv --texts texts.tsv
+             kbc import people.csv films.csv ACTED_IN=roles.csv
     """
-    if not (files or names):
+    if not (files or names or texts):
         raise click.UsageError("Give a file to import, as in `kbc import infobox.tsv`.")
     base = options.knowledge_base()
     titles = [title.strip() for title in columns.replace("，", ",").split(",")] if columns else []
     result = base.import_files(
         *files,
         names=names,
+        texts=texts,
         encoding=encoding,
         format=format_,
         columns=titles,
@@ -74,19 +84,28 @@ def import_(
         say(note)
     if dry_run and files:
         table(["head", "relation", "tail"], result.sample)
-    say(
-        f"{'Would add' if dry_run else 'Added'} {counted(result.added, 'fact')} to {options.place(base)}; "
-        f"{result.already_present:,} already present, {result.skipped:,} skipped."
-    )
+    if files or names:
+        say(
+            f"{'Would add' if dry_run else 'Added'} {counted(result.added, 'fact')} to {options.place(base)}; "
+            f"{result.already_present:,} already present, {result.skipped:,} skipped."
+        )
+    if texts or result.texts:
+        _show_texts(result, dry_run, options.place(base))
     if replace:
         say(f"{'Would remove' if dry_run else 'Removed'} {counted(result.removed, 'value')} that the input replaces.")
-    if result.renamed or not files:
+    if result.renamed or (names and not files):
         say(f"{'Would rename' if dry_run else 'Renamed'} {counted(result.renamed, 'entity')}.")
     if dry_run:
         return next_for_real()
     if result.removed or result.renamed:
         return next_step("kbc propose", f"or {as_invoked('kbc undo')} {result.run}")
     next_step("kbc propose", f"or {as_invoked('kbc status')}, to choose a --relation")
+
+
+def _show_texts(result: Imported, dry_run: bool, place: str) -> None:
+    say(f"{'Would store' if dry_run else 'Stored'} {counted(result.texts, 'new or changed text')} in {place}.")
+    if keys := result.unmatched_texts:
+        say(f"Left out {counted(len(keys), 'text')} whose key fits no entity: {some([key[:60] for key in keys])}.")
 
 
 @click.command(short_help="Take wrong facts out.")
@@ -164,6 +183,8 @@ def status(as_json: bool) -> None:
         return next_step(result.next)
     sizes = f"{counted(result.entities, 'entity')}, {counted(result.facts, 'fact')}"
     say(f"{sizes} and {counted(result.proposals, 'proposal')} in {options.place(base)}.")
+    if result.texts:
+        say(f"Entities with a text: {result.texts:,}.")
     if result.relations:
         rows = [(r.relation, r.facts, r.gaps, r.proposals) for r in result.relations[:SHOWN_RELATIONS]]
         table(["relation", "facts", "subjects without it", "proposals"], rows)

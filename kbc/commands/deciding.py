@@ -163,9 +163,10 @@ def _effects(plan: Undo) -> str:
         "decision": plan.decisions,
         "concept": plan.concepts,
     }
+    restored = {"fact": plan.restored, "name": plan.reverted}
     effects = [
         f"{verb} {', '.join(counted(n, what) for what, n in counts.items() if n)}"
-        for verb, counts in (("removes", removed), ("restores", {"fact": plan.restored, "name": plan.reverted}))
+        for verb, counts in (("removes", removed), ("restores", restored), ("takes back", {"text": plan.texts}))
         if any(counts.values())
     ]
     return " and ".join(effects) or "removes nothing but its record"

@@ -19,6 +19,7 @@ COUNT = click.IntRange(1)
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
+texts = click.option("--texts", type=FILE, help="A file of key, text rows that describe the entities.")
 relations = click.option(
     "--relation", "-r", "relations", multiple=True, metavar="R", help="Only this relation; may be repeated."
 )

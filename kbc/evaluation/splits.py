@@ -26,7 +26,7 @@ class Split:
 
     @classmethod
     def of_benchmark(cls, benchmark: Benchmark) -> Split:
-        facts = Facts.from_triples(chain(*benchmark.parts.values()), benchmark.names)
+        facts = Facts.from_triples(chain(*benchmark.parts.values()), benchmark.names).with_texts(benchmark.texts)
         parts = {name: facts.encode(triples) for name, triples in benchmark.parts.items()}
         train = replace(facts, triples=np.unique(parts["train"], axis=0))
         return cls(train, parts["valid"], parts["test"], parts.get("valid_neg"), parts.get("test_neg"))

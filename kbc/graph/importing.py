@@ -1,4 +1,4 @@
-"""Write the facts and names that the graph does not have yet, and with `replace` take out those that they outdate."""
+"""Write the facts, names and texts that the graph lacks. `replace` takes out the facts that they outdate."""
 
 import os
 import re
@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from kbc.cypher import nodes
 from kbc.cypher.runs import RELY_ON
 from kbc.data.facts import Array, Facts, split_by_relation
 from kbc.errors import KbcError
-from kbc.graph import batches, naming, proposals, removing
+from kbc.graph import batches, naming, proposals, removing, texts
 from kbc.graph.comparing import Comparison, compared, ids_of, second_values
 from kbc.graph.connection import Connection, Run
 from kbc.graph.journal import Journal
@@ -36,31 +37,43 @@ class Outcome:
     added: int
     removed: int
     renamed: int
+    texts: int
+    unmatched: list[str]  # keys of texts
     notes: list[str]
 
 
 def import_facts(
-    graph: Connection, facts: Facts, names: Mapping[str, str], sources: list[str], replace: bool, dry_run: bool
+    graph: Connection,
+    facts: Facts,
+    names: Mapping[str, str],
+    descriptions: Mapping[str, str],
+    sources: list[str],
+    replace: bool,
+    dry_run: bool,
 ) -> Outcome:
     """`names` are those that the user gave apart from the facts. They correct the names that kbc stored."""
     _check(graph, facts)
-    with nullcontext() if dry_run else sole_writer(graph, creates_entities=True):
+    with nullcontext() if dry_run else sole_writer(graph, creates_entities=bool(facts.keys)):
         comparison = graph.reading(partial(compared, facts))
         renaming = naming.plan_names(graph, _names_of_known(comparison, names), names, replace)
+        describing = texts.plan_texts(graph, descriptions, set(compress(comparison.facts.keys, ~comparison.known)))
         outdated = comparison.rivals if replace else []
         notes = [*comparison.notes, *([] if replace else second_values(graph, comparison)), *_kept(renaming.kept)]
-        counts = len(comparison.new), len(outdated), len(renaming.names)
+        counts = len(comparison.new), len(outdated), len(renaming.names), len(describing.texts)
         if dry_run:
-            return Outcome(None, *counts, notes)
-        graph.check_room(sum(counts) + int((~comparison.known).sum()))
+            return Outcome(None, *counts, describing.unmatched, notes)
+        graph.check_room(
+            sum(counts) + sum(map(batches.cost_of, describing.texts.values())) + int((~comparison.known).sum())
+        )
         with recorded(graph, "import", {"files": sources, "replace": replace}) as run:
             naming.write_names(graph, renaming.names, run.id)
             _add(graph, comparison, run.id)
+            texts.write_texts(graph, describing.texts, run.id)
             removing.remove(graph, outdated, run.id)
             proposals.settle_all(graph, run.id)
-            parts = zip(counts, ("facts added", "removed", "renamed"), (True, *counts[1:]), strict=True)
+            parts = zip(counts, ("facts added", "removed", "renamed", "texts"), (True, *counts[1:]), strict=True)
             run.summary = ", ".join(f"{count:,} {what}" for count, what, shown in parts if shown)
-    return Outcome(run.id, *counts, notes)
+    return Outcome(run.id, *counts, describing.unmatched, notes)
 
 
 def add_facts(graph: Connection, facts: Facts, run_id: str) -> None:

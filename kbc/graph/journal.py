@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kbc.cypher import journal as cypher
+from kbc.cypher import texts
 from kbc.cypher.properties import EDGE, NODE
 from kbc.cypher.runs import RELY_ON
 from kbc.graph import batches, properties
@@ -37,6 +38,10 @@ class Entry:
     def is_proposal(self) -> bool:
         """Then it is restored if it still stands, and holds up no other run's undo."""
         return self.before.get("kbc_kind") == "proposal"
+
+    @property
+    def is_text(self) -> bool:
+        return not (self.type or self.before.keys().isdisjoint((texts.OWN, texts.BESIDE)))
 
     @property
     def subjects(self) -> set[tuple[object, ...]]:
@@ -118,8 +123,8 @@ class Journal:
         entries = list(entries)
         # A kbc that knows no journal would undo the run and lose it, so it must refuse the graph.
         graph_format = None if all(entry.is_proposal for entry in entries) else GRAPH_FORMAT
-        texts = [json.dumps(list(vars(entry).values()), ensure_ascii=False) for entry in entries]
-        for page in batches.split(texts, PAGE, map(batches.cost_of, texts)):
+        rows = [json.dumps(list(vars(entry).values()), ensure_ascii=False) for entry in entries]
+        for page in batches.split(rows, PAGE, map(batches.cost_of, rows)):
             ((number,),) = self.run(cypher.ADD_PAGE, run=self.run_id, format=graph_format)
             packed = base64.b64encode(zlib.compress(f"[{','.join(page)}]".encode())).decode()
             self.run(cypher.WRITE_PAGE, run=self.run_id, page={_page_name(number): packed})
@@ -137,15 +142,20 @@ class Journal:
         return list(created)
 
     def _revert(self, element: str, changed: list[tuple[Entry, int]]) -> list[int]:
-        names = {name for entry, _ in changed for name in entry.after or ()}
-        now = properties.read(self.run, element, [id_ for _, id_ in changed], names)
-        old = {
-            id_: entry.before
-            for entry, id_ in changed
-            if all(now[id_].get(name) == value for name, value in (entry.after or {}).items())
-        }
+        old = revertible(self.run, element, changed)
         properties.write(self.run, element, old)
         return list(old)
+
+
+def revertible(run: Run, element: str, changed: list[tuple[Entry, int]]) -> dict[int, Properties]:
+    """The earlier properties of the elements that still have what the entry gave them."""
+    names = {name for entry, _ in changed for name in entry.after or ()}
+    now = properties.read(run, element, [id_ for _, id_ in changed], names)
+    return {
+        id_: entry.before
+        for entry, id_ in changed
+        if all(now[id_].get(name) == value for name, value in (entry.after or {}).items())
+    }
 
 
 def with_ids(run: Run, entries: list[Entry]) -> list[tuple[Entry, list[int]]]:

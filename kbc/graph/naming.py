@@ -63,12 +63,6 @@ def _in_batches(names: Mapping[str, str]) -> list[list[str]]:
 
 
 def _differing(names: Mapping[str, str], run: Run) -> list[tuple[str, Node, Properties]]:
-    """A key that several nodes share names none."""
-    nodes = {
-        key: node
-        for key, own in Directory(run).with_keys(names).items()
-        for node in own
-        if (node.key == key or len(own) == 1) and node.name != names[key]
-    }
+    nodes = {key: node for key, node in Directory(run).one_each(names).items() if node.name != names[key]}
     stored = properties.read(run, NODE, [node.id for node in nodes.values()], ["kbc_run", "kbc_name"])
     return [(key, node, stored[node.id]) for key, node in nodes.items()]

@@ -104,6 +104,11 @@ class Directory:
                 by_text[text].append(node)
         return {text: by_text[text] for text in texts if text in by_text}
 
+    def one_each(self, keys: Collection[str]) -> dict[str, Node]:
+        """A key that several nodes share means none."""
+        found = self.with_keys(keys).items()
+        return {key: node for key, own in found for node in own if node.key == key or len(own) == 1}
+
     def meant_by(self, texts: Collection[str]) -> dict[str, list[Node]]:
         """As `with_keys`, and by name for a text that is no node's key."""
         by_text = defaultdict(list, self.with_keys(texts))

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -12,20 +13,23 @@ from neo4j.graph import Node, Path, Relationship
 from kbc.cypher import facts as cypher
 from kbc.cypher import proposals
 from kbc.cypher.nodes import ENTITY
-from kbc.data.facts import Array, Facts, Numbering, no_triples, positions
+from kbc.data.facts import LONGEST_TEXT, Array, Facts, Numbering, no_triples, positions
 from kbc.errors import KbcError
 from kbc.graph import adoption
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory, Nodes
 from kbc.graph.read_only import check_only_reads
+from kbc.graph.texts import read_texts
 from kbc.runtime import progress
 
 HEADS = 100_000  # whose edges are read at once, which bounds the server's memory
 
 
-def read_facts(graph: Connection, needed: Sequence[str] = (), may_be_empty: bool = False) -> Facts:
-    """`needed` relations are checked now, as a misspelling should not cost a fit."""
-    facts = graph.reading(_read)
+def read_facts(
+    graph: Connection, needed: Sequence[str] = (), may_be_empty: bool = False, longest_text: int | None = LONGEST_TEXT
+) -> Facts:
+    """`needed` relations are checked now, as a misspelling should not cost a fit. None reads the texts whole."""
+    facts = graph.reading(partial(_read, longest_text))
     if not (len(facts.triples) or may_be_empty):
         command = adoption.command_for(adoption.unadopted(graph))
         advice = f"To work on the nodes that it has, run `{command}`." if command else "Run `kbc import FILE`."
@@ -67,9 +71,11 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _read(run: Run) -> Facts:
+def _read(longest_text: int | None, run: Run) -> Facts:
     with progress.stage("Reading the nodes"):
-        nodes = Directory(run).everyone()
+        directory = Directory(run)
+        nodes = directory.everyone()
+        texts = read_texts(directory, nodes.ids, longest_text)
     ids, relations = np.array(nodes.ids, np.int64), Numbering()
     position = positions(ids)
     by_way: dict[str | None, list[Array]] = defaultdict(lambda: [no_triples()])
@@ -92,9 +98,10 @@ def _read(run: Run) -> Facts:
     facts = Facts(nodes.keys, nodes.names, list(relations), np.concatenate([plain, reviewed]), reviewed, bulk)
     rejected = rejected[~facts.among(rejected, facts.triples) & ~facts.among(rejected, bulk)]
     facts = replace(facts, triples=facts.triples[~facts.among(facts.triples, bulk)], rejected=rejected)
-    facts = replace(facts, elsewhere=np.concatenate(by_way["elsewhere"]))
+    facts = replace(facts, elsewhere=np.concatenate(by_way["elsewhere"]), texts=texts)
     adopted = np.array([label is not ENTITY for label in nodes.found_by], bool)[nodes.kinds]
-    return _labelled(facts, nodes).in_order(also=adopted)
+    facts = _labelled(facts, nodes).in_order(also=adopted)
+    return facts if any(facts.texts) else replace(facts, texts=[])
 
 
 def _labelled(facts: Facts, nodes: Nodes) -> Facts:

@@ -11,7 +11,7 @@ from kbc.records import RelationStatus, Status
 
 
 def read_status(graph: Connection, model_age: float | None) -> Status:
-    facts = read_facts(graph, may_be_empty=True)
+    facts = read_facts(graph, may_be_empty=True, longest_text=1)
     rows = np.concatenate([facts.triples, facts.bulk])
     sizes = np.bincount(rows[:, 1], minlength=len(facts.relations))
     proposed = count_proposals(graph)
@@ -26,7 +26,8 @@ def read_status(graph: Connection, model_age: float | None) -> Status:
         step = "kbc review" if undecided else "kbc propose"
     else:
         step = adoption.command_for(unadopted) or ("kbc adopt --help" if unadopted else "kbc import FILE")
-    return Status(graph.address, len(facts.keys), len(rows), undecided, relations, model_age, unadopted, step)
+    texts = sum(map(bool, facts.texts))
+    return Status(graph.address, len(facts.keys), len(rows), undecided, relations, model_age, unadopted, step, texts)
 
 
 def _gaps(facts: Facts) -> Array:

@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from kbc.cypher import ontology, proposals
 from kbc.cypher import runs as cypher
+from kbc.cypher.properties import NODE
 from kbc.errors import KbcError
 from kbc.graph import batches
 from kbc.graph.connection import Connection, Run
-from kbc.graph.journal import Entry, Journal, edges_between, with_ids
+from kbc.graph.journal import Entry, Journal, edges_between, revertible, with_ids
 from kbc.graph.lock import sole_writer
 from kbc.graph.runs import list_runs
 from kbc.records import Undo
@@ -30,11 +32,10 @@ def plan_undo(graph: Connection, run_id: str | None) -> Undo:
             names = ", ".join(f"{other.id} ({other.command})" for other in blocking[:10])
             raise KbcError(f"Later runs depend on {run.id}: {names}. Start with `kbc undo {blocking[0].id}`.")
     edges = Counter({row[0]: row[1] for row in graph.read(cypher.COUNT_EDGES, run=run.id)})
-    ((entities,),) = graph.read(cypher.COUNT_NODES, **_parameters(graph, run.id))
     ((concepts,),) = graph.read(ontology.COUNT_CONCEPTS, run=run.id)
     decisions = edges["accepted"] + edges["rejection"]
-    plan = Undo(run.id, run.command, edges["fact"], entities, edges["proposal"], decisions, concepts)
-    return graph.reading(partial(_with_journal, plan))
+    plan = Undo(run.id, run.command, edges["fact"], 0, edges["proposal"], decisions, concepts)
+    return graph.reading(partial(_with_journal, plan, _parameters(graph, run.id)))
 
 
 def undo(graph: Connection, run_id: str | None) -> Undo:
@@ -96,10 +97,15 @@ def _dependent(run_id: str, later: list[str], run: Run) -> set[str]:
     return dependent
 
 
-def _with_journal(plan: Undo, run: Run) -> Undo:
-    counts = Counter[str]()
+def _with_journal(plan: Undo, parameters: dict[str, object], run: Run) -> Undo:
+    """Also counts the entities, as those go whose text goes."""
+    counts, described = Counter[str](), list[int]()
     for page in _pages(run, plan.run):
         removed = [entry for entry in page if entry.after is None]
         restored = len(with_ids(run, removed))
-        counts.update(restored=restored, lost=len(removed) - restored, reverted=sum(not e.type for e in page))
-    return replace(plan, restored=counts["restored"], reverted=counts["reverted"], lost=counts["lost"])
+        texts = revertible(run, NODE, [(e, ids[0]) for e, ids in with_ids(run, [e for e in page if e.is_text])])
+        described += [id_ for id_, before in texts.items() if not any(before.values())]
+        reverted = sum(not (entry.type or entry.is_text) for entry in page)
+        counts.update(restored=restored, lost=len(removed) - restored, reverted=reverted, texts=len(texts))
+    ((entities,),) = run(cypher.COUNT_NODES, described=described, **parameters)
+    return replace(plan, entities=entities, **dict[str, Any](counts))
