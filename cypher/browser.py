@@ -16,6 +16,7 @@ STYLE = {
     "node.Entity": {**_NODE, "color": "#CFE5F7", "border-color": "#5B9BD5", "caption": "{name}"},
     "node.Concept": {**_NODE, "color": "#C9E8C5", "border-color": "#4E9A47", "caption": "{name}", "diameter": "80px"},
     "node.Attribute": {**_NODE, "color": "#FFF1BF", "border-color": "#D4AC2B", "caption": "{name}"},
+    "node.ProposedValue": {**_NODE, "color": "#FDE3D0", "border-color": "#F26B1D", "caption": "{name}"},
     "node.KbcRun": {**_NODE, "color": "#EEEEEE", "border-color": "#A5ABB6", "caption": "{command}"},
     "relationship": {**_EDGE, "color": "#A5ABB6", "shaft-width": "1px", "caption": "<type>"},
     "relationship.PROPOSED": {**_EDGE, "color": "#F26B1D", "shaft-width": "3px", "caption": "{relation} {confidence}"},
@@ -33,11 +34,13 @@ def style(adopted: Sequence[Label] = ()) -> dict[str, dict[str, str]]:
 def saved_queries(adopted: Sequence[Label] = ()) -> dict[str, str]:
     folder = files("kbc.cypher").joinpath("queries")
     queries = {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=lambda file: file.name)}
+    if any(label.label == ENTITY.label for label in adopted):  # then accepting must not make one
+        queries["accept-one.cypher"] = queries["accept-one.cypher"].replace(" OR p.kbc_value[0] = $tail", "")
     return {name: _for_labels(query, [*adopted, ENTITY]) for name, query in queries.items()} if adopted else queries
 
 
 def _for_labels(query: str, labels: Sequence[Label]) -> str:
-    """The files speak of Entity and its key."""
+    """The files speak of Entity and its key. In backticks, it is kbc's own label alone."""
 
     def key_of(node: str, qualified: bool = False) -> str:
         cases = (

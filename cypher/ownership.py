@@ -3,7 +3,7 @@
 `kbc_name` is the name that kbc last gave a node, where that is not its key.
 """
 
-_OF_PROPOSALS = "['relation', 'confidence', 'threshold', 'reason', 'model', 'single_valued']"
+_OF_PROPOSALS = "['relation', 'confidence', 'threshold', 'reason', 'model', 'single_valued', 'kind', 'quote']"
 
 
 def unedited_edge(edge: str) -> str:
@@ -23,4 +23,4 @@ def unedited_node(node: str, names_recorded: str, also: str = "[]") -> str:
     AND {node}.name = coalesce({node}.kbc_name, CASE WHEN {names_recorded} THEN {node}.key ELSE {node}.name END)
     AND all(k IN keys({node}) WHERE k STARTS WITH 'kbc_' OR k IN {also} + CASE {node}.kbc_kind
         WHEN 'concept' THEN ['key', 'name', 'size'] WHEN 'attribute' THEN ['name', 'patterns']
-        ELSE ['key', 'name'] END)"""
+        WHEN 'value' THEN ['name', 'value'] ELSE ['key', 'name'] END)"""

@@ -19,9 +19,12 @@ WITH row, h, t, copies,
     AS old
 FOREACH (p IN copies | DELETE p)
 """
+# The nodes x and t are one, or a ProposedValue and the entity that it has become.
+_SAME_TAIL = """(x = t OR (x.kbc_kind = 'value' AND x.value = t.key) OR (t.kbc_kind = 'value' AND t.value = x.key))"""
 # It is a fact by now, or its slot takes one value and has one.
 _SETTLED = f"""EXISTS {{
-    MATCH (h)-[f]->(value) WHERE type(f) = p.relation AND {is_fact("f")} AND (value = t OR p.single_valued = true)
+    MATCH (h)-[f]->(value) WHERE type(f) = p.relation AND {is_fact("f")}
+    AND (value = t OR p.single_valued = true OR p.kbc_value[0] IN [value.key, value.name])
 }}"""
 # Takes p out of the queue. With someone's note on it, the edge stays.
 _WITHDRAW = f"""
@@ -32,10 +35,14 @@ WITH p WHERE unedited DELETE p
 
 # An edge with someone's note on it is used again, and keeps the note.
 CREATE = f"""{_ROW}
-WHERE NOT EXISTS {{ MATCH (h)-[:REJECTED {{kbc_kind: 'rejection', relation: row.relation}}]->(t) }}
+WHERE NOT EXISTS {{
+    MATCH (h)-[:REJECTED {{kbc_kind: 'rejection', relation: row.relation}}]->(x)
+    WHERE {_SAME_TAIL}
+}}
 WITH h, t, {{
     relation: row.relation, confidence: row.confidence, threshold: row.threshold, reason: row.reason, model: $model,
-    single_valued: row.single_valued, kbc_runners_up: row.runners_up, kbc_kind: 'proposal', kbc_run: $run
+    single_valued: row.single_valued, kbc_runners_up: row.runners_up, kbc_kind: 'proposal', kbc_run: $run,
+    kind: row.kind, quote: row.quote, kbc_value: CASE t.kbc_kind WHEN 'value' THEN [t.value, t.kbc_name, t.kbc_run] END
 }} AS new, [
     (h)-[p:PROPOSED]->(t)
     WHERE p.relation = row.relation AND p.kbc_kind IN ['proposal', 'withdrawn'] AND NOT {unedited_edge("p")} | p
@@ -53,8 +60,9 @@ WITHDRAW = f"MATCH {_PROPOSAL} WHERE id(p) IN $ids AND {_CHOSEN} {_WITHDRAW}"
 # Follows `WITH h, p, t`, for a proposal that undo has brought back.
 WITHDRAW_STALE = f"""
 WHERE NOT EXISTS {{ MATCH (:KbcRun {{id: p.kbc_run}}) }} OR EXISTS {{
-    MATCH (h)-[other:PROPOSED|REJECTED]->(t)
+    MATCH (h)-[other:PROPOSED|REJECTED]->(x)
     WHERE other <> p AND other.relation = p.relation AND other.kbc_kind IN ['proposal', 'rejection']
+    AND {_SAME_TAIL}
 }} {_WITHDRAW}
 """
 
@@ -69,7 +77,8 @@ _UNDECIDED = f"p.relation IS NOT NULL AND NOT {_SETTLED}"
 _CONFIDENCE = "coalesce(toFloatOrNull(p.confidence), 0.0)"
 _AS_RECORDS = f"""
 RETURN id(h), p.relation, id(t), {_CONFIDENCE}, toFloatOrNull(p.threshold), coalesce(toStringOrNull(p.reason), ''),
-    coalesce(p.single_valued = true, false), p.kbc_runners_up
+    coalesce(p.single_valued = true, false), p.kbc_runners_up, toStringOrNull(p.quote),
+    CASE t.kbc_kind WHEN 'value' THEN [p.kind, t.value, toStringOrNull(t.name)] END
 """
 
 READ = f"""
@@ -85,6 +94,10 @@ REJECTED = """
 MATCH (h)-[r:REJECTED {kbc_kind: 'rejection'}]->(t) RETURN r.relation, 'rejected', collect(id(h)), collect(id(t))
 """
 
+REJECTED_VALUES = """
+MATCH (h)-[r:REJECTED {kbc_kind: 'rejection'}]->(t {kbc_kind: 'value'}) RETURN id(h), r.relation, t.value
+"""
+
 REJECT = f"""{_ROW}{_TAKE_PROPOSAL}
 CREATE (h)-[r:REJECTED]->(t)
 SET r = old, r.kbc_kind = 'rejection', r.kbc_run = $run, r.kbc_proposed_by = old.kbc_run
@@ -93,12 +106,16 @@ RETURN row.position, row.head
 
 
 def accept(relation: str) -> str:
-    """Skips what is a fact by now, and what would be a single-valued slot's second value."""
+    """Skips what is a fact by now, and what would be a single-valued slot's second value.
+
+    The fact leads to the row's target, which is its tail unless that is a ProposedValue.
+    """
     return f"""{_ROW}
     WHERE NOT EXISTS {{
         MATCH (h)-[f:{identifier(relation)}]->(value)
-        WHERE {is_fact("f")} AND (value = t OR row.single_valued)
+        WHERE {is_fact("f")} AND (id(value) = row.target OR row.single_valued)
     }}{_TAKE_PROPOSAL}
+    WITH row, h, old MATCH (t) WHERE id(t) = row.target
     CREATE (h)-[f:{identifier(relation)}]->(t)
     SET f = old, f.kbc_kind = 'accepted', f.accepted = $how, f.kbc_run = $run, f.kbc_proposed_by = old.kbc_run
     REMOVE f.relation

@@ -60,8 +60,11 @@ MATCH ()-[f {{kbc_run: $run}}]->() WHERE {_DECISION} WITH f LIMIT $page
 WITH type(f) AS type, collect(id(f)) AS ids RETURN ids, [$type_cost] + [i IN tail(ids) | 5]
 """
 
+# $values has the id of each ProposedValue that the proposals led to.
 RESTORE_PROPOSALS = f"""
-MATCH (h)-[f]->(t) WHERE id(f) IN $ids AND f.kbc_run = $run AND {_DECISION}
+MATCH (h)-[f]->(tail) WHERE id(f) IN $ids AND f.kbc_run = $run AND {_DECISION}
+WITH h, f, coalesce($values[f.kbc_value[0]], id(tail)) AS proposed
+MATCH (t) WHERE id(t) = proposed
 WITH h, f, t, CASE f.kbc_kind WHEN 'accepted' THEN type(f) ELSE f.relation END AS relation, properties(f) AS old
 DELETE f
 CREATE (h)-[p:PROPOSED]->(t)

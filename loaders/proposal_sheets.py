@@ -17,11 +17,11 @@ from kbc.runtime import storage
 
 VERDICT, CORRECTION = "verdict", "correction"
 NAMES = ("head_name", "tail_name")
-DESCRIPTION = ("confidence", *NAMES, "reason", "runners_up")
+DESCRIPTION = ("confidence", *NAMES, "reason", "kind", "quote", "runners_up")
 COLUMNS = (*ENDS, *DESCRIPTION, VERDICT, CORRECTION)
 CHOICES = ["accept", "reject"]
 ROUNDING = 0.0051  # a spreadsheet may save a confidence with two decimals
-WIDTHS = {"relation": 12, "confidence": 11, "reason": 40, "runners_up": 28, VERDICT: 10}
+WIDTHS = {"relation": 12, "confidence": 11, "reason": 40, "kind": 7, "quote": 40, "runners_up": 28, VERDICT: 10}
 
 
 def write_proposals(path: Path, proposals: Sequence[Proposal]) -> int:
@@ -71,6 +71,7 @@ def unedited(
 
 def _cells(proposal: Proposal) -> dict[str, object]:
     filled = {"runners_up": "; ".join(map(runner_up_text, proposal.runners_up)), VERDICT: "", CORRECTION: ""}
+    filled["quote"] = proposal.quote or ""
     return {column: filled[column] if column in filled else getattr(proposal, column) for column in COLUMNS}
 
 

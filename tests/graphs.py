@@ -1,6 +1,7 @@
 """Graphs for the tests."""
 
 import random
+from dataclasses import replace
 from importlib.resources import files
 
 from hypothesis import strategies as st
@@ -30,12 +31,13 @@ def taxonomy(species, kept=1.0, families=24, seed=0):
     return truth, [fact for fact in sorted(truth) if rng.random() < kept]
 
 
-def write_proposals(base, triples, single_valued=True, relations=None):
-    """Put proposals into the graph without fitting a model. Earlier ones are more confident."""
+def write_proposals(base, triples, single_valued=True, relations=None, values=()):
+    """Put proposals into the graph without fitting a model. Earlier ones are more confident. `values` are no nodes."""
     proposals = [
         Proposal(*triple, round(0.99 - 0.05 * i, 2), 0.5, f"reason {i}", single_valued, triple[0], triple[2])
         for i, triple in enumerate(triples)
     ]
+    proposals = [replace(p, kind="value", quote=f"[b]{p.tail}[/b]") if p.tail in values else p for p in proposals]
     return replace_proposals(base.graph, proposals, relations, {"model": "ntn"})
 
 

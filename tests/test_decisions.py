@@ -115,7 +115,7 @@ triples = st.lists(
 )
 
 
-ACTIONS = "import replace remove names propose propose accept reject decide undo note own"
+ACTIONS = "import replace remove names texts propose values values accept accept reject decide undo note own"
 FIRST_GRAPH = """
 CREATE (a:Entity {key: 'a', name: 'mine'})-[:r {mine: 1}]->(x:Entity:Extra {key: 'x'}), (:Entity {key: 'c'}),
     (a)-[:PROPOSED {relation: 'r'}]->(x), (a)-[:REJECTED {relation: 'r'}]->(x), (:Concept {key: 'a'})-[:IS_A]->(a)
@@ -137,6 +137,11 @@ def act(base, action, chosen, pick, tsv):
         base.import_triples(chosen, replace=action == "replace")
     elif action == "names":
         base.import_triples(chosen, names={"b": f"b{pick}", "c": f"c{pick}"}, replace=pick % 2 == 0)
+    elif action == "texts":
+        base.import_triples(chosen[: pick % 3], texts={"a": f"a{pick}", "b": "b", "y": f"y{pick % 2}", "new": "new"})
+    elif action == "values":
+        values = {(head, relation, "new" if tail == "x" else tail) for head, relation, tail in chosen}
+        write_proposals(base, sorted(values), single_valued=pick % 2 == 0, values=["new", "y"])
     elif action == "remove":
         base.remove(stored_facts(base)[pick % 2 :: 2])
     elif action == "propose":
@@ -173,6 +178,7 @@ def test_undoing_every_run_leaves_the_first_graph_and_the_users_edits(base, tsv,
         else:
             act(base, action, chosen, pick, tsv)
         assert len(stored_facts(base)) == len(set(stored_facts(base)))
+        assert base.graph.read("MATCH (v:ProposedValue) WHERE v.note IS NULL AND NOT (v)--() RETURN v.value") == []
     while base.runs():
         base.undo()
     assert base.graph.read(f"{ELEMENTS} WHERE x.note IS NOT NULL RETURN x.note ORDER BY x.note") == notes

@@ -79,9 +79,14 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     say()
 
 
-def proposal_table(proposals: Iterable[Proposal]) -> None:
-    rows = ((named(p.head_name, p.head), p.relation, named(p.tail_name, p.tail), p.confidence) for p in proposals)
-    table(["head", "relation", "tail", "confidence"], rows)
+def tail_of(proposal: Proposal) -> str:
+    return named(proposal.tail_name, proposal.tail) + " (new)" * (proposal.kind == "value")
+
+
+def proposal_table(proposals: Sequence[Proposal]) -> None:
+    columns = ["head", "relation", "tail", "confidence", *["quote"] * any(p.quote for p in proposals)]
+    rows = ((named(p.head_name, p.head), p.relation, tail_of(p), p.confidence, p.quote or "") for p in proposals)
+    table(columns, (row[: len(columns)] for row in rows))
 
 
 def _formatted(cell: object) -> str:

@@ -129,11 +129,13 @@ def _writing_guesses(result: Proposed, settings: Settings) -> str:
 
 
 def _varied(proposals: list[Proposal]) -> list[Proposal]:
-    """The best of each value in turn, as the very best are mostly of one."""
+    """The best of each value in turn, as the very best are mostly of one. The best with a quote is among them."""
     seen, turns = Counter[tuple[str, str]](), []
     for proposal in proposals:
         turns.append(seen[proposal.relation, proposal.tail])
         seen[proposal.relation, proposal.tail] += 1
+    if (with_quote := next((i for i, proposal in enumerate(proposals) if proposal.quote), None)) is not None:
+        turns[with_quote] = -1
     chosen = sorted(range(len(proposals)), key=turns.__getitem__)[:SHOWN_PROPOSALS]
     return [proposals[i] for i in sorted(chosen)]
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from kbc.commands import options
-from kbc.commands.output import as_invoked, named, next_step, print_json, say, say_reason
+from kbc.commands.output import as_invoked, named, next_step, print_json, say, say_reason, tail_of
 from kbc.errors import KbcError
 from kbc.records import Proposal
 from kbc.runtime.wording import counted, quoted
@@ -88,9 +88,11 @@ def _saved(base: KnowledgeBase, proposal: Proposal, verdict: str) -> str | None:
 
 def _ask(proposal: Proposal, position: str) -> str:
     head = named(proposal.head_name, proposal.head)
-    tail = named(proposal.tail_name, proposal.tail)
+    tail = tail_of(proposal)
     say(f"\n[{position}]", "dim", stderr=True)
     say(f"{head}  {proposal.relation}  {tail}   confidence {proposal.confidence:.3f}", "bold", stderr=True)
+    if proposal.quote:
+        say(f"“{proposal.quote}”", stderr=True, bullet="  ")
     say_reason(proposal.reason, stderr=True)
     say("[y]es  [n]o  [s]kip  [b]ack  [q]uit", stderr=True)
     try:

@@ -59,15 +59,23 @@ def write[Items: Any, R](
     return [result for own in results for result in own]
 
 
-def drain(graph: Connection, description: str, find: str, change: str, /, **parameters: object) -> None:
+def drain(
+    graph: Connection,
+    description: str,
+    find: str,
+    change: str | Callable[[list[int], Run], object],
+    /,
+    **parameters: object,
+) -> None:
     """Apply `change` to the $ids of all that `find` finds, until it finds nothing.
 
     `find` returns lists of ids, each with lists of their costs, $page in all; the first edge of a type costs
     $type_cost. An id may pass to another element between two transactions, so `change` tests each again.
     """
+    work = (lambda batch, run: run(change, ids=batch, **parameters)) if isinstance(change, str) else change
     while groups := [group for group in graph.read(find, page=PAGE, type_cost=TYPE, **parameters) if group[0]]:
         ids, costs = ([item for group in groups for item in group[column]] for column in (0, 1))
-        write(graph, description, lambda batch, run: run(change, ids=batch, **parameters), split(ids, BATCH, costs))
+        write(graph, description, work, split(ids, BATCH, costs))
         if len(ids) < PAGE:
             break
 

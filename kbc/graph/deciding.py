@@ -1,15 +1,17 @@
 """Accepting, rejecting and correcting proposals. Deciding nothing is no run."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
 from kbc.cypher import proposals as cypher
 from kbc.cypher.nodes import ENTITY
+from kbc.cypher.proposed_values import ANY
+from kbc.cypher.runs import DELETE_NODES
 from kbc.data.facts import Facts
 from kbc.errors import KbcError
-from kbc.graph import batches, importing, proposals
-from kbc.graph.connection import Connection, Run
+from kbc.graph import batches, importing, proposals, proposed_values
+from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.lock import sole_writer
 from kbc.graph.nodes import Directory, Node
 from kbc.graph.runs import recorded
@@ -21,11 +23,13 @@ REJECT, REVIEW, BULK = "reject", "review", "bulk"  # the last two are ways of ac
 
 
 def decide(graph: Connection, triples: Sequence[Triple], how: str) -> Decided:
-    with sole_writer(graph):
+    with sole_writer(graph, creates_entities=how != REJECT and _has_values(graph, triples)):
         found = proposals.matching(graph, set(triples))
         if not found:
             return Decided(None, [], list(triples), 0)
-        with recorded(graph, "reject" if how == REJECT else "accept", {"how": how}) as run:
+        if how != REJECT:
+            graph.reading(partial(proposed_values.check_acceptable, found.values()))
+        with recorded(graph, "reject" if how == REJECT else "accept", {"how": how}, found.values()) as run:
             done = _decided(graph, found.values(), how, run.id)
             run.summary = " ".join(next(iter(done)).triple) if len(done) == 1 else f"{len(done):,} proposals"
     decided = [proposal.triple for proposal in surest_first(done)]
@@ -35,7 +39,8 @@ def decide(graph: Connection, triples: Sequence[Triple], how: str) -> Decided:
 
 def decide_each(graph: Connection, verdicts: Sequence[Verdict], blank: int, source: str) -> DecidedSheet:
     """Corrections are added first, so that no interruption leaves one's proposal rejected and itself unwritten."""
-    with sole_writer(graph, creates_entities=any(verdict.correction for verdict in verdicts)):
+    creates = any(v.correction for v in verdicts) or _has_values(graph, [v.triple for v in verdicts if v.accept])
+    with sole_writer(graph, creates_entities=creates):
         found = proposals.matching(graph, {verdict.triple for verdict in verdicts})
         live = [(verdict, found[verdict.triple]) for verdict in verdicts if verdict.triple in found]
         if not live:
@@ -44,7 +49,8 @@ def decide_each(graph: Connection, verdicts: Sequence[Verdict], blank: int, sour
         # A correction that repeats the proposed value confirms it.
         accepted = {p for verdict, p in live if verdict.accept or p.tail in corrections.get(p, ())}
         corrections = {p: values for p, values in corrections.items() if list(values) != [p.tail]}
-        with recorded(graph, "decide", {"file": source}) as run:
+        graph.reading(partial(proposed_values.check_acceptable, accepted))
+        with recorded(graph, "decide", {"file": source}, found.values()) as run:
             if corrections:
                 importing.add_facts(graph, _as_facts(corrections, accepted), run.id)
             no = _decided(graph, {p for _, p in live} - accepted, REJECT, run.id)
@@ -58,6 +64,10 @@ def decide_each(graph: Connection, verdicts: Sequence[Verdict], blank: int, sour
     return DecidedSheet(run.id, *counts, blank + len(stale), stale)
 
 
+def _has_values(graph: Connection, triples: Collection[Triple]) -> bool:
+    return graph.read(ANY)[0][0] and any(p.kind == "value" for p in proposals.matching(graph, triples).values())
+
+
 def _decided(graph: Connection, chosen: Iterable[Proposal], how: str, run_id: str) -> set[Proposal]:
     by_relation, slots = defaultdict(list), set()
     for proposal in surest_first(set(chosen)):
@@ -67,14 +77,30 @@ def _decided(graph: Connection, chosen: Iterable[Proposal], how: str, run_id: st
             slots.add(proposal.triple[:2])
 
     def write(batch: Sequence[Proposal], run: Run) -> list[Proposal]:
-        statement = cypher.REJECT if how == REJECT else cypher.accept(batch[0].relation)
-        rows = proposals.apply(statement, batch, run, run=run_id, how=how)
-        if how != REJECT:
-            proposals.settle(run_id, {head for _, head in rows}, run)
+        if how == REJECT:
+            rows = run(cypher.REJECT, rows=proposals.rows_for(batch, run), run=run_id)
+        else:
+            rows = _accept(batch, how, run_id, run)
         return [batch[position] for position, _ in rows]
 
     own = [batch for group in by_relation.values() for batch in proposals.in_batches(group)]
-    return {proposal for done in batches.write(graph, "Deciding", write, own) for proposal in done}
+    decided = {proposal for done in batches.write(graph, "Deciding", write, own) for proposal in done}
+    proposed_values.delete_unused(graph)
+    return decided
+
+
+def _accept(batch: Sequence[Proposal], how: str, run_id: str, run: Run) -> list[Row]:
+    """Proposals of one relation."""
+    relation, rows = batch[0].relation, proposals.rows_for(batch, run)
+    names = {p.tail: p.tail_name for p in batch if p.kind == "value"}
+    entities = proposed_values.as_entities(run, relation, names, run_id) if names else {}
+    for row in rows:
+        row["target"] = entities[batch[row["position"]].tail] if row["kind"] == "value" else row["tail"]
+    accepted = run(cypher.accept(relation), rows=rows, run=run_id, how=how)
+    if entities:  # those whose slot turned out to be filled
+        run(DELETE_NODES, ids=list(entities.values()), run=run_id, names_recorded=True)
+    proposals.settle(run_id, {head for _, head in accepted}, run)
+    return accepted
 
 
 def _corrections(live: list[tuple[Verdict, Proposal]], run: Run) -> dict[Proposal, dict[str, str]]:
@@ -82,13 +108,19 @@ def _corrections(live: list[tuple[Verdict, Proposal]], run: Run) -> dict[Proposa
     directory = Directory(run)
     texts = {p: (verdict.correction, verdict.place) for verdict, p in live if verdict.correction}
     nodes = directory.meant_by({key_for(item) for text, _ in texts.values() for item in (text, *_items(text))})
-    proposed = {node.key: node for own in directory.with_keys({p.tail for p in texts}).values() for node in own}
+    tails = directory.with_keys({p.tail for p in texts})
+    labels = {node.key: node.label.label for own in tails.values() for node in own}
+    of_values = {
+        relation: {ENTITY.label, *(proposed_values.labels_of_tails(run, relation) if directory.adopted else ())}
+        for relation in {p.relation for p in texts if p.kind != "edge"}
+    }
     return {
         p: dict(
-            _value(item, nodes.get(key_for(item), []), p, proposed[p.tail], place)
+            _value(item, nodes.get(key_for(item), []), p, expected, directory.makes_entities, place)
             for item in ([text] if p.single_valued or text in nodes else _items(text))
         )
         for p, (text, place) in texts.items()
+        for expected in [{labels[p.tail]} if p.kind == "edge" else of_values[p.relation]]
     }
 
 
@@ -96,11 +128,14 @@ def _items(text: str) -> list[str]:
     return [item.strip() for item in text.split("、") if item.strip()] or [text]
 
 
-def _value(text: str, nodes: list[Node], proposal: Proposal, proposed: Node, place: str) -> tuple[str, str]:
-    """A key and a name. A node counts if it is of the proposed value's label, or if the text names its label."""
+def _value(
+    text: str, nodes: list[Node], proposal: Proposal, expected: set[str], may_create: bool, place: str
+) -> tuple[str, str]:
+    """A key and a name. A node counts if it has an expected label, or if the text names its label."""
     qualified = [node for node in nodes if text.partition(":")[0] in node.labels]
-    fitting = qualified or [node for node in nodes if proposed.label.label in node.labels]
-    offered = {proposal.tail, *(answer.entity for answer in proposal.runners_up)}
+    fitting = qualified or [node for node in nodes if expected.intersection(node.labels)]
+    offered = {answer.entity for answer in proposal.runners_up if answer.kind == "edge"}
+    offered |= {proposal.tail} if proposal.kind == "edge" else set()
     fitting = [node for node in nodes if node.key in offered and not qualified] or fitting
     if len(fitting) > 1:
         raise KbcError(f"{place}: several nodes are called {text}. Write one's key: {some([n.key for n in fitting])}.")
@@ -109,9 +144,10 @@ def _value(text: str, nodes: list[Node], proposal: Proposal, proposed: Node, pla
         node, prefix = fitting[0], f"{fitting[0].label.label}:"
         bare = node.label is ENTITY or node.key == proposal.tail or node.key.startswith(prefix)
         return node.key if bare else prefix + node.key, node.name
-    if proposed.label is not ENTITY:
+    is_runner_up = any(answer.kind == "value" and answer.entity == text for answer in proposal.runners_up)
+    if not (may_create and (is_runner_up or ENTITY.label in expected)):
         raise KbcError(
-            f"{place}: no {proposed.label.label} has the key or the name {text}. Correct it, or create the node first. "
+            f"{place}: no {min(expected)} has the key or the name {text}. Correct it, or create the node first. "
             "For a node of another label, write Label:key."
         )
     return key_for(text), text

@@ -16,7 +16,7 @@ from kbc.cypher import journal as cypher
 from kbc.cypher import texts
 from kbc.cypher.properties import EDGE, NODE
 from kbc.cypher.runs import RELY_ON
-from kbc.graph import batches, properties
+from kbc.graph import batches, properties, proposed_values
 from kbc.graph.connection import Run
 from kbc.graph.lock import GRAPH_FORMAT
 from kbc.graph.nodes import Directory, Reference, located
@@ -91,7 +91,9 @@ class Journal:
     def revert_last_page(self) -> list[int]:
         """Returns the edges that were restored. A property that someone has changed since keeps their value."""
         number = self.pages()
-        placed = with_ids(self.run, self.page(number))
+        page = self.page(number)
+        proposed_values.ensure(self.run, filter(None, (e.before.get("kbc_value") for e in page if e.is_proposal)))
+        placed = with_ids(self.run, page)
         restored = self._restore([(entry, ids) for entry, ids in placed if entry.after is None])
         nodes = [(entry, ids[0]) for entry, ids in placed if entry.type is None]
         changed = [(entry, ids) for entry, ids in placed if entry.type and entry.after is not None]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from kbc.cypher import nodes as cypher
+from kbc.cypher import proposed_values
 from kbc.errors import KbcError
 from kbc.graph.connection import Run
 from kbc.records import Label
@@ -16,7 +17,7 @@ from kbc.runtime.wording import some
 class Reference(NamedTuple):
     """Finds a node again in a later run, whatever has been adopted since."""
 
-    label: str | None  # None for kbc's own Entity
+    label: str | None  # None for kbc's own nodes: an Entity by its key, a ProposedValue by its value
     key: str  # the property
     value: str
 
@@ -55,12 +56,19 @@ def adopted_labels(run: Run) -> list[Label]:
     return list({label.label: label for label in stored}.values())
 
 
+def value_ids(run: Run, values: Collection[str]) -> dict[str, int]:
+    """Of the ProposedValue nodes that there are."""
+    return {row[0]: row[1] for row in run(proposed_values.IDS, values=list(values))} if values else {}
+
+
 def located(run: Run, references: Collection[Reference]) -> dict[Reference, int]:
     """Those that no node answers to, or several, are left out."""
     values = defaultdict(list)
     for label, key, value in references:
         values[label, key].append(value)
     found = defaultdict(list)
+    for value, id_ in value_ids(run, values.pop((None, "value"), [])).items():
+        found[Reference(None, "value", value)].append(id_)
     for (label, key), own in values.items():
         statement = cypher.find(Label(label, key, key) if label else cypher.ENTITY, [], cypher.WITH_KEYS)
         for _, ids, keys, _ in run(statement, values=_typed(own)):
@@ -75,7 +83,8 @@ class Directory:
     def __init__(self, run: Run, adopted: Sequence[Label] | None = None) -> None:
         self.run = run
         self.adopted = list(adopted_labels(run) if adopted is None else adopted)
-        self.labels = self.adopted + [cypher.ENTITY] * all(label.label != "Entity" for label in self.adopted)
+        self.makes_entities = all(label.label != "Entity" for label in self.adopted)  # else the label is the user's
+        self.labels = self.adopted + [cypher.ENTITY] * self.makes_entities
 
     def everyone(self) -> Nodes:
         return self._find(cypher.ALL)
@@ -130,7 +139,10 @@ class Directory:
         found = self._find(cypher.WITH_IDS, ids=list(ids))
         labels = [(None if label is cypher.ENTITY else label.label, label.key) for label in found.found_by]
         rows = zip(found.ids, found.kinds, found.values, strict=True)
-        return {id_: Reference(*labels[kind], value) for id_, kind, value in rows}
+        references = {id_: Reference(*labels[kind], value) for id_, kind, value in rows}
+        others = [id_ for id_ in ids if id_ not in references]
+        values = self.run(proposed_values.WITH_IDS, ids=others) if others else []
+        return references | {id_: Reference(None, "value", value) for id_, value in values}
 
     def nodes(self, ids: Collection[int]) -> dict[int, Node]:
         """Those that kbc does not work on are left out."""

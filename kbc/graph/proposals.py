@@ -4,31 +4,34 @@ import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from kbc.cypher import proposals as cypher
 from kbc.errors import KbcError
-from kbc.graph import batches
+from kbc.graph import batches, proposed_values
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.journal import Journal
 from kbc.graph.lock import sole_writer
-from kbc.graph.nodes import Directory
+from kbc.graph.nodes import Directory, Node, value_ids
 from kbc.graph.reading import read_facts
 from kbc.graph.runs import recorded
 from kbc.records import Answer, Proposal, Triple, surest_first
 from kbc.runtime.wording import some
 
 BATCH = 10_000
+_STORED = ("relation", "confidence", "threshold", "reason", "single_valued", "kind", "quote")
 
 
 def replace_proposals(
     graph: Connection, proposals: Sequence[Proposal], relations: Sequence[str] | None, settings: Mapping[str, object]
 ) -> str:
     """The new are written before the old are deleted."""
-    with sole_writer(graph), recorded(graph, "propose", settings) as run:
-        write = partial(apply, cypher.CREATE, run=run.id, model=settings["model"])
+    with sole_writer(graph), recorded(graph, "propose", settings, proposals) as run:
+        write = partial(_create, run.id, settings["model"])
         batches.write(graph, "Writing proposals", write, in_batches(proposals))
         chosen = {"run": run.id, "others": True, "relations": relations}
         batches.drain(graph, "Removing earlier proposals", cypher.FIND, cypher.WITHDRAW, **chosen)
+        proposed_values.delete_unused(graph)
         run.summary = f"{len(proposals):,} proposals"
     return run.id
 
@@ -64,9 +67,8 @@ def matching(graph: Connection, triples: Collection[Triple]) -> dict[Triple, Pro
         proposed = {p.triple: p for p in _records(directory, run(cypher.READ_FOR_HEADS, heads=list(heads)))}
         found = {}
         for triple in triples:
-            head, relation, tail = triple
-            readings = [(h.key, relation, t.key) for h in nodes.get(head, ()) for t in nodes.get(tail, ())]
-            if fitting := [triple] if triple in proposed else list(filter(proposed.__contains__, readings)):
+            fitting = [triple] if triple in proposed else [*filter(proposed.__contains__, _readings(triple, nodes))]
+            if fitting:
                 found[triple] = proposed[_only(fitting)]
         return found
 
@@ -76,8 +78,7 @@ def matching(graph: Connection, triples: Collection[Triple]) -> dict[Triple, Pro
 def keys_of(graph: Connection, head: str, relation: str, tail: str) -> Triple:
     """A text that is some node's key never counts as another's name. What fits no proposal comes back as given."""
     nodes = graph.reading(lambda run: Directory(run).meant_by({head, tail}))
-    readings = [(h.key, relation, t.key) for h in nodes.get(head, ()) for t in nodes.get(tail, ())]
-    fitting = sorted(matching(graph, readings))
+    fitting = sorted({p.triple for p in matching(graph, _readings((head, relation, tail), nodes)).values()})
     return _only(fitting) if fitting and (head, relation, tail) not in fitting else (head, relation, tail)
 
 
@@ -85,6 +86,7 @@ def settle_all(graph: Connection, run_id: str) -> None:
     counts = graph.read(cypher.HEADS_OF_SETTLED)
     heads = batches.split([head for head, _ in counts], BATCH, (5 * count for _, count in counts))
     batches.write(graph, "Removing settled proposals", partial(settle, run_id), heads)
+    proposed_values.delete_unused(graph)
 
 
 def settle(run_id: str, heads: Collection[int], run: Run) -> None:
@@ -95,39 +97,55 @@ def settle(run_id: str, heads: Collection[int], run: Run) -> None:
 
 
 def in_batches(proposals: Sequence[Proposal]) -> list[Sequence[Proposal]]:
-    texts = ((p.head_name, p.tail_name, p.reason, *(other.name for other in p.runners_up)) for p in proposals)
+    texts = (
+        (p.head_name, p.tail_name, p.reason, p.quote or "", *(other.name for other in p.runners_up)) for p in proposals
+    )
     return batches.split(proposals, BATCH, (1 + batches.cost_of(*own) for own in texts))
 
 
-def apply(statement: str, proposals: Sequence[Proposal], run: Run, /, **parameters: object) -> list[Row]:
-    """Run a statement on the proposals whose nodes are still there."""
-    ids = Directory(run).ids_of({end for proposal in proposals for end in (proposal.head, proposal.tail)})
-    rows = [
-        {name: getattr(p, name) for name in ("relation", "confidence", "threshold", "reason", "single_valued")}
-        | {"head": ids[p.head], "tail": ids[p.tail], "position": position, "runners_up": _runners_up(p)}
+def rows_for(proposals: Sequence[Proposal], run: Run) -> list[dict[str, Any]]:
+    """For the statements that take $rows: the proposals whose nodes are still there."""
+    ids = Directory(run).ids_of({p.head for p in proposals} | {p.tail for p in proposals if p.kind == "edge"})
+    values = value_ids(run, {p.tail for p in proposals if p.kind != "edge"})
+    return [
+        {name: getattr(p, name) for name in _STORED}
+        | {"head": ids[p.head], "tail": tail, "position": position, "runners_up": _runners_up(p)}
         for position, p in enumerate(proposals)
-        if p.head in ids and p.tail in ids
+        if p.head in ids and (tail := (ids if p.kind == "edge" else values).get(p.tail)) is not None
     ]
-    return run(statement, rows=rows, **parameters)
+
+
+def _create(run_id: str, model: object, proposals: Sequence[Proposal], run: Run) -> None:
+    proposed_values.ensure(run, ((p.tail, p.tail_name, run_id) for p in proposals if p.kind != "edge"))
+    run(cypher.CREATE, rows=rows_for(proposals, run), run=run_id, model=model)
 
 
 def _runners_up(proposal: Proposal) -> str | None:
-    answers = [(answer.entity, answer.name, answer.confidence) for answer in proposal.runners_up]
+    answers = [(answer.entity, answer.name, answer.confidence, answer.kind) for answer in proposal.runners_up]
     return json.dumps(answers, ensure_ascii=False) if answers else None
 
 
 def _records(directory: Directory, rows: list[Row]) -> list[Proposal]:
     nodes, found = directory.nodes({end for head, _, tail, *_ in rows for end in (head, tail)}), {}
-    for h, relation, t, confidence, threshold, reason, single, others in rows:
-        if (head := nodes.get(h)) and (tail := nodes.get(t)):
+    for h, relation, t, confidence, threshold, reason, single, others, quote, value in rows:
+        if (head := nodes.get(h)) and (value or t in nodes):
+            kind, tail, name = value or ("edge", nodes[t].key, nodes[t].name)
             answers = tuple(Answer(*answer) for answer in json.loads(others)) if others else ()
-            found[h, relation, t] = Proposal(
-                head.key, relation, tail.key, confidence, threshold, reason, single, head.name, tail.name, answers
-            )
+            rest = single, head.name, name or tail, answers, kind or "value", quote
+            found[h, relation, tail] = Proposal(head.key, relation, tail, confidence, threshold, reason, *rest)
     return surest_first(found.values())
+
+
+def _readings(triple: Triple, nodes: Mapping[str, list[Node]]) -> set[Triple]:
+    """The keys that a triple may stand for. Its tail may also be a value."""
+    head, relation, tail = triple
+    tails = {tail, *(node.key for node in nodes.get(tail, ()))}
+    return {(node.key, relation, own) for node in nodes.get(head, ()) for own in tails}
 
 
 def _only(fitting: list[Triple]) -> Triple:
     if len(fitting) > 1:
-        raise KbcError(f"Several proposals fit these names. Give the keys of one: {some([*map(' '.join, fitting)])}.")
+        raise KbcError(
+            f"Several proposals fit these names. Give the keys of one: {some(sorted(map(' '.join, fitting)))}."
+        )
     return fitting[0]

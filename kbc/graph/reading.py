@@ -20,6 +20,7 @@ from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory, Nodes
 from kbc.graph.read_only import check_only_reads
 from kbc.graph.texts import read_texts
+from kbc.records import Triple
 from kbc.runtime import progress
 
 HEADS = 100_000  # whose edges are read at once, which bounds the server's memory
@@ -96,12 +97,27 @@ def _read(longest_text: int | None, run: Run) -> Facts:
     keep(run(proposals.REJECTED))
     plain, reviewed, bulk, rejected = (np.concatenate(by_way[way]) for way in (None, "review", "bulk", "rejected"))
     facts = Facts(nodes.keys, nodes.names, list(relations), np.concatenate([plain, reviewed]), reviewed, bulk)
-    rejected = rejected[~facts.among(rejected, facts.triples) & ~facts.among(rejected, bulk)]
-    facts = replace(facts, triples=facts.triples[~facts.among(facts.triples, bulk)], rejected=rejected)
+    values = run(proposals.REJECTED_VALUES)
+    heads = position(np.array([head for head, _, _ in values], np.int64)).tolist()
+    refused = {
+        (nodes.keys[h], relation, value) for h, (_, relation, value) in zip(heads, values, strict=True) if h >= 0
+    }
+    refused.update(facts.decode(rejected))
+    facts = replace(facts, triples=facts.triples[~facts.among(facts.triples, bulk)])
     facts = replace(facts, elsewhere=np.concatenate(by_way["elsewhere"]), texts=texts)
     adopted = np.array([label is not ENTITY for label in nodes.found_by], bool)[nodes.kinds]
-    facts = _labelled(facts, nodes).in_order(also=adopted)
+    facts = _with_rejections(_labelled(facts, nodes).in_order(also=adopted), refused)
     return facts if any(facts.texts) else replace(facts, texts=[])
+
+
+def _with_rejections(facts: Facts, triples: set[Triple]) -> Facts:
+    """A rejected value may have become an entity since, and a rejected entity may have lost its facts."""
+    if not triples:
+        return facts
+    rows = facts.distinct(facts.encode(triples))
+    rows = rows[~facts.among(rows, facts.triples) & ~facts.among(rows, facts.bulk)]
+    values = sorted(list(triple) for triple in triples if triple[2] not in facts.entity_ids)
+    return replace(facts, rejected=rows, rejected_values=values)
 
 
 def _labelled(facts: Facts, nodes: Nodes) -> Facts:

@@ -2,13 +2,14 @@
 
 import json
 import secrets
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from kbc.cypher import runs as cypher
 from kbc.graph.connection import Connection
-from kbc.records import Run
+from kbc.graph.lock import GRAPH_FORMAT
+from kbc.records import Proposal, Run
 
 FIRST_FORMAT = 1  # of a run, until its journal holds something that must not be lost
 
@@ -20,14 +21,19 @@ class OpenRun:
 
 
 @contextmanager
-def recorded(graph: Connection, command: str, settings: Mapping[str, object]) -> Iterator[OpenRun]:
-    """The caller is the sole writer."""
+def recorded(
+    graph: Connection, command: str, settings: Mapping[str, object], proposals: Iterable[Proposal] = ()
+) -> Iterator[OpenRun]:
+    """The caller is the sole writer. `proposals` are those that it writes or decides.
+
+    A kbc that knows only edges would forget a rejected value, and undo an accepted one into a proposed edge.
+    """
     run = OpenRun(secrets.token_hex(4))
     graph.write(
         cypher.BEGIN,
         run=run.id,
         command=command,
-        format=FIRST_FORMAT,
+        format=FIRST_FORMAT if all(proposal.kind == "edge" for proposal in proposals) else GRAPH_FORMAT,
         settings=json.dumps(settings, ensure_ascii=False, default=str),
     )
     yield run

@@ -9,8 +9,9 @@ from typing import Any
 from kbc.cypher import ontology, proposals
 from kbc.cypher import runs as cypher
 from kbc.cypher.properties import NODE
+from kbc.cypher.proposed_values import OF_EDGES
 from kbc.errors import KbcError
-from kbc.graph import batches
+from kbc.graph import batches, proposed_values
 from kbc.graph.connection import Connection, Run
 from kbc.graph.journal import Entry, Journal, edges_between, revertible, with_ids
 from kbc.graph.lock import sole_writer
@@ -45,13 +46,14 @@ def undo(graph: Connection, run_id: str | None) -> Undo:
         drain = partial(batches.drain, graph, UNDOING, **_parameters(graph, plan.run))
         graph.write(cypher.BEGIN_UNDO, run=plan.run)
         if plan.decisions:
-            drain(cypher.FIND_DECISIONS, cypher.RESTORE_PROPOSALS)
+            drain(cypher.FIND_DECISIONS, partial(_restore_proposals, plan.run))
         if plan.proposals:
             drain(proposals.FIND, proposals.WITHDRAW, others=False, relations=None)
         for ranks in _types(graph, plan.run):
             drain(cypher.FIND_EDGES, cypher.DELETE_EDGES, ranks=ranks)
         for _ in progress.track(UNDOING, range(graph.reading(lambda run: Journal(run, plan.run).pages()))):
             graph.writing(partial(_revert_last_page, plan.run))
+        proposed_values.delete_unused(graph)
         drain(cypher.FIND_NODES, cypher.DELETE_NODES)
         drain(cypher.FIND_NAMED, cypher.UNNAME)
         if plan.command == "induce":
@@ -70,6 +72,11 @@ def _types(graph: Connection, run_id: str) -> list[dict[str, int]]:
     counts = sorted(graph.read(cypher.COUNT_TYPES, run=run_id), key=lambda row: rank[row[0]])
     groups = batches.split(counts, max(batches.PAGE // 2, 1), (count for _, count in counts))
     return [{name: rank[name] for name, _ in group} for group in groups]
+
+
+def _restore_proposals(run_id: str, ids: list[int], run: Run) -> None:
+    values = proposed_values.ensure(run, (value for (value,) in run(OF_EDGES, ids=ids)))
+    run(cypher.RESTORE_PROPOSALS, ids=ids, run=run_id, values=values)
 
 
 def _revert_last_page(run_id: str, run: Run) -> None:

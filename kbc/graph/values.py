@@ -13,6 +13,7 @@ from kbc.data.facts import Facts, Numbering, no_triples, split_by_relation
 from kbc.graph import batches
 from kbc.graph.connection import Run
 from kbc.graph.nodes import Directory, Node
+from kbc.graph.proposed_values import labels_of_tails
 from kbc.loaders.headers import NUMBER
 from kbc.loaders.property_graph import means_a_node
 from kbc.runtime.wording import some
@@ -24,7 +25,7 @@ SHOWN_NOTES = 10
 def disambiguated(facts: Facts, run: Run) -> tuple[Facts, dict[str, str], list[str]]:
     """The facts with such values as Label:value or Entity:value, the key to store for each of the latter, and notes."""
     directory = Directory(run)
-    if not directory.adopted or directory.labels[-1] is not ENTITY:
+    if not directory.adopted or not directory.makes_entities:
         return facts, {}, []
     holders: dict[str, list[Node]] = {}
     for keys in batches.split(facts.keys, batches.BATCH * 10):
@@ -36,7 +37,7 @@ def disambiguated(facts: Facts, run: Run) -> tuple[Facts, dict[str, str], list[s
         relation, (tails, places) = facts.relations[rows[0, 1]], np.unique(rows[:, 2], return_inverse=True)
         values = [facts.keys[tail] for tail in tails.tolist()]
         if shared := [value for value in values if value in holders]:
-            leads_to = {label for (label,) in run(cypher.labels_of_tails(relation))} if relation in types else set()
+            leads_to = labels_of_tails(run, relation) if relation in types else set()
             mostly_keys = 2 * len(shared) > len(values) and leads_to != {ENTITY.label}
             keys_for = {value: _key(relation, value, holders[value], leads_to, mostly_keys) for value in shared}
             rows[:, 2] = np.array([numbers[keys_for.get(value, value)] for value in values])[places]
