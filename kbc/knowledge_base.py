@@ -71,13 +71,14 @@ class KnowledgeBase:
         self.home = Path(home) if home else storage.home()
         self._driver, self._database = driver, database
         self.private = driver is None and not os.environ.get("NEO4J_URI")
+        self._encoder: str | None = None  # for settings that name none
         self._models = ModelStore(lambda: self.graph, self.home)
 
     @classmethod
     def for_demo(cls) -> Self:
-        """The demo's own store, whatever NEO4J_URI says."""
+        """The demo's own store, whatever NEO4J_URI says. Its models download no encoder unless one is named."""
         base = cls(home=storage.home() / "demo")
-        base.private = True
+        base.private, base._encoder = True, "none"
         return base
 
     def __enter__(self) -> Self:
@@ -110,8 +111,13 @@ class KnowledgeBase:
     @classmethod
     def demo(cls, settings: Settings = DEFAULTS) -> records.Proposed:
         """Import the model-written sample, induce its concepts and propose what it lacks, in the demo's store."""
-        with cls.for_demo() as demo, as_file(files("kbc.examples") / "infobox.tsv") as sample:
-            demo.import_files(sample)
+        examples = files("kbc.examples")
+        with (
+            cls.for_demo() as demo,
+            as_file(examples / "infobox.tsv") as sample,
+            as_file(examples / "texts.tsv") as texts,
+        ):
+            demo.import_files(sample, texts=texts)
             demo.induce()
             return demo.propose(settings=settings)
 
@@ -171,7 +177,7 @@ class KnowledgeBase:
         return status.read_status(self.graph, self._models.model_age())
 
     def train(self, settings: Settings = DEFAULTS, refit: bool = False) -> records.Trained:
-        return self._models.train(settings, refit)
+        return self._models.train(self._completed(settings), refit)
 
     def propose(
         self,
@@ -182,7 +188,7 @@ class KnowledgeBase:
         settings: Settings = DEFAULTS,
     ) -> records.Proposed:
         """Replace the undecided proposals of these relations, or of all."""
-        return self._models.propose(Request(relations, precision, min_confidence), settings, dry_run)
+        return self._models.propose(Request(relations, precision, min_confidence), self._completed(settings), dry_run)
 
     def predict(
         self,
@@ -195,13 +201,13 @@ class KnowledgeBase:
 
         `texts` describe the names that are asked about, in place of any stored description.
         """
-        return self._models.predict(_triples(questions), top, settings, texts or {})
+        return self._models.predict(_triples(questions), top, self._completed(settings), texts or {})
 
     def explain(self, head: str, relation: str, tail: str, settings: Settings = DEFAULTS) -> records.Explanation:
-        return self._models.explain((str(head), relation, str(tail)), settings)
+        return self._models.explain((str(head), relation, str(tail)), self._completed(settings))
 
     def audit(self, top: int = 20, settings: Settings = DEFAULTS) -> records.Audit:
-        return self._models.audit(top, settings)
+        return self._models.audit(top, self._completed(settings))
 
     def proposals(self, *relations: str, min_confidence: float = 0) -> list[records.Proposal]:
         """The undecided proposals, most confident first."""
@@ -267,7 +273,7 @@ class KnowledgeBase:
             facts, settings = self._models.first_shard(settings)
             facts = facts.with_texts(read_texts(Path(texts), facts.keys)) if texts else facts
             split = Split.of_graph(facts, settings.seed)
-        evaluation = evaluate(split, settings)
+        evaluation = evaluate(split, self._completed(settings))
         if plot:
             plots.plot(evaluation, Path(plot))
         return evaluation
@@ -330,6 +336,9 @@ class KnowledgeBase:
         """To drop on Browser's window: the saved queries, and the style unless logging in applies it."""
         queries = storage.check_new(Path(favourites), overwrite) if favourites else self.home / "kbc-queries.zip"
         return browser.write_files(self.graph, self.private, queries, self.home / "kbc-style.grass")
+
+    def _completed(self, settings: Settings) -> Settings:
+        return dataclasses.replace(settings, encoder=settings.encoder or self._encoder)
 
     def _proposed(self, triples: Listed) -> list[Triple]:
         if not isinstance(triples, str | os.PathLike):

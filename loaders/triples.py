@@ -91,6 +91,8 @@ class Reading:
 
     def add_texts(self, path: Path) -> None:
         parts = read_descriptions(source := Source(path, self.encoding))
+        if not any(part.texts for part in parts):
+            raise KbcError(f"{path} has no row with both a key and a text. Check that it is the right file.")
         self._inputs.add(source, [])
         for part in parts:
             self.add(part)

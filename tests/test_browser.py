@@ -121,8 +121,9 @@ def test_a_dropped_style_captions_adopted_nodes(base, kbc, page):
     expect(page.locator("g.node").filter(has_text="Cars")).to_have_count(1)
 
 
-def test_an_awkward_relation_survives_the_link(base, kbc, tsv, page):
+def test_an_awkward_relation_survives_the_link_and_a_new_value_stands_out(base, kbc, tsv, page):
     relation = "a&b #1 'c' 100% \\u0027+="
     base.import_files(tsv([("x", relation, "y"), ("z", "other", "y")]))
-    write_proposals(base, [("z", relation, "y"), ("x", "other", "y")])
+    write_proposals(base, [("z", relation, "new"), ("x", "other", "y")], values=["new"])
     expect(show_proposals(page, kbc("browse", "--relation", relation, "--json"))[0]).to_have_count(1)
+    expect(page.locator(f"g.node:has(circle[fill='{STYLE['node.ProposedValue']['color']}'])")).to_have_text("new")

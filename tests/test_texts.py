@@ -6,7 +6,7 @@ import json
 import pandas
 import pytest
 import xlsxwriter
-from graphs import snapshot
+from graphs import SAMPLE_FILE, snapshot
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -58,6 +58,8 @@ def test_unquoted_texts_keep_their_quotes_and_separators(tmp_path, tsv):
     assert texts_in(tmp_path / "t.csv") == {"a": "1,000 or more, it seems", "b": "one\ntwo"}
     with pytest.raises(KbcError, match="add a header"):
         texts_in(tsv([("1", "Up", "A film."), ("2", "Cars", "Another.")]))
+    with pytest.raises(KbcError, match="no row with both"):
+        texts_in(tsv([("key", "text")]))
     assert texts_in(tsv([("name", "text", "id"), ("Up", "A film.", "1")])) == {"1": "A film."}
 
 
@@ -112,6 +114,10 @@ def test_an_adopted_nodes_own_text_is_read_and_never_written(base):
     assert base.graph.read("MATCH (p:P) RETURN p.text ORDER BY p.id") == [["own"], [5]]
     base.undo()
     assert snapshot(base) == before
+
+
+def test_the_demos_texts_all_fit_its_subjects(demo, kbc):
+    assert kbc("--demo", "status", "--json")["texts"] == len(texts_in(SAMPLE_FILE.parent / "texts.tsv"))
 
 
 def test_a_benchmark_takes_texts(tmp_path, tsv):
