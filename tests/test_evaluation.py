@@ -26,7 +26,14 @@ def test_ranks_are_filtered_and_ties_get_their_expected_rank(triples, seed):
     questions, position = questions_of(tests)
     dense = rng.choice([-np.inf, -1, 0, 2], (len(questions), len(facts.keys)))
     listed = np.isfinite(dense)
-    scored = Scored(*questions.T, *np.zeros((2, len(questions))), listed.sum(1), np.nonzero(listed)[1], dense[listed])
+    scored = Scored(
+        *questions.T,
+        *np.zeros((2, len(questions))),
+        listed.sum(1),
+        np.nonzero(listed)[1],
+        0 * dense[listed],
+        dense[listed],
+    )
     expected = []
     for (subject, relation, answer), row in zip(tests, dense[position], strict=True):
         wrong = np.delete(row, true[(true[:, 0] == subject) & (true[:, 1] == relation), 2])

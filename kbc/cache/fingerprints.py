@@ -13,6 +13,7 @@ from kbc.settings import Settings
 def of_settings(settings: Settings) -> str:
     """Input files count by size and time, because hashing gigabytes of vectors would slow every command."""
     inputs = [Path(file).stat() for file in (settings.vectors, settings.dictionary) if file]
+    inputs += [file.stat() for file in sorted(Path(settings.encoder).glob("*"))] if settings.encoder else []
     stamps = [(stat.st_size, stat.st_mtime_ns) for stat in inputs]
     return of_values(asdict(replace(settings, device=None)), stamps, of_code())
 

@@ -18,9 +18,12 @@ OPEN = "_"
 @click.option(
     "--top", type=options.COUNT, metavar="K", default=10, show_default=True, help="Answers for each open question."
 )
+@click.option("--text", help="A description of HEAD, to read the answer from.")
 @options.settings()
 @options.as_json
-def predict(question: tuple[str, ...], file: Path | None, top: int, settings: Settings, as_json: bool) -> None:
+def predict(
+    question: tuple[str, ...], file: Path | None, top: int, text: str | None, settings: Settings, as_json: bool
+) -> None:
     """Ask for tails, heads or a triple's confidence, about any name. _ marks the open end.
 
     \b
@@ -32,17 +35,22 @@ def predict(question: tuple[str, ...], file: Path | None, top: int, settings: Se
 
     if len(question) not in ((0,) if file else (2, 3)):
         raise click.UsageError("Give HEAD RELATION [TAIL], or --file.")
+    if text and (file or question[0] == OPEN):
+        raise click.UsageError("--text describes the HEAD of one question.")
     rows = read_questions(file, OPEN) if file else [(*map(clean, question), OPEN)[:3]]
     asked = [
         (None if head == OPEN else head, relation, None if tail == OPEN else tail) for head, relation, tail in rows
     ]
-    predictions = options.knowledge_base().predict(asked, top, settings)
+    predictions = options.knowledge_base().predict(asked, top, settings, {rows[0][0]: text} if text else None)
     if as_json:
         return print_json(predictions)
     for row, prediction in zip(rows, predictions, strict=True):
         say(" ".join(row) + (f"  ({prediction.note})" if prediction.note else ""), "bold")
-        table(["answer", "confidence"], [(named(a.name, a.entity), a.confidence) for a in prediction.answers])
-    if not predictions[0].answers:
+        table(
+            ["answer", "confidence"],
+            [(named(a.name, a.entity) + " (new)" * (a.kind == "value"), a.confidence) for a in prediction.answers],
+        )
+    if text or not predictions[0].answers:
         return next_step("kbc status")
     head, relation, tail = asked[0]
     best = predictions[0].answers[0].entity
@@ -70,6 +78,9 @@ def explain(head: str, relation: str, tail: str, settings: Settings, as_json: bo
     say(f"{head} {relation} {tail}: confidence {result.confidence:.3f}.{stored}{note}\n", "bold")
     rows = [(e.witness, e.contribution, e.text or "") for e in result.evidence]
     table(["witness", "adds", "evidence"], [*rows, ("score", result.score, "")])
+    if quoting := next((e for e in result.evidence if e.quote and e.span), None):
+        quote, (begin, end) = quoting.quote or "", quoting.span or (0, 0)
+        say(f"In the text: {quote[:begin]}【{quote[begin:end]}】{quote[end:]}")
     if result.rival:
         say(f"The best other answer is {result.rival.name}, at {result.rival.confidence:.3f}.")
     for text in result.against:

@@ -1,12 +1,15 @@
 """Stored facts that the rest of the graph contradicts."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
+from kbc.completion.answers import answer_of
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
 from kbc.data.facts import Array
+from kbc.data.tokens import fold
 from kbc.ranking.pipeline import Pipeline
 from kbc.records import Audit, Spelling, Suspect
 from kbc.runtime.threads import in_threads
@@ -54,21 +57,36 @@ def _suspects(whole: Model, blind: Pipeline, triples: Array, top: int) -> list[S
     doubt = (1 - scored.total(confidence * best)) * np.where(unique, 1, BENEFIT_OF_DOUBT)
     belief = np.maximum(confidence[own], doubt)[scored.question]
     rows = np.flatnonzero(best & (confidence >= LIKELY) & (confidence > belief))
-    rows = rows[np.argsort(belief[rows], kind="stable")][:top]
-    return [_suspect(whole, triples[scored.question[row]], belief[row], int(scored.candidates[row])) for row in rows]
+    rows = rows[np.argsort(belief[rows], kind="stable")]
+    differing = (row for row in rows if _differs(blind, triples[scored.question[row]], int(scored.candidates[row])))
+    rows = np.fromiter(islice(differing, top), int)
+    return [
+        _suspect(whole, blind, triples[scored.question[row]], belief[row], int(scored.candidates[row])) for row in rows
+    ]
 
 
-def _suspect(model: Model, triple: Array, belief: float, instead: int) -> Suspect:
-    facts = model.facts
+def _differs(blind: Pipeline, triple: Array, instead: int) -> bool:
+    """A text that says 杭州 does not contradict 浙江省杭州市."""
     head, relation, tail = triple.tolist()
+    read = blind.ensemble.reader and blind.ensemble.reader.read(head, relation, instead)
+    stored = fold(blind.index.facts.names[tail])
+    return not (read and (fold(read.value) in stored or stored in fold(read.value)))
+
+
+def _suspect(whole: Model, blind: Pipeline, triple: Array, belief: float, instead: int) -> Suspect:
+    facts = whole.facts
+    head, relation, tail = triple.tolist()
+    # Only the reader that found a new value knows it, and one that was trained on the suspect would doubt the text.
+    ensemble = blind.ensemble if blind.ensemble.reader else whole.ensemble
+    better = answer_of(ensemble, head, relation, instead)
     return Suspect(
         head=facts.keys[head],
         relation=facts.relations[relation],
         tail=facts.keys[tail],
         confidence=float(f"{belief:.3g}"),
-        instead=facts.keys[instead],
-        reason=reason(model.ensemble, head, relation, instead),
+        instead=better.entity,
+        reason=reason(ensemble, head, relation, instead)[0],
         head_name=facts.names[head],
         tail_name=facts.names[tail],
-        instead_name=facts.names[instead],
+        instead_name=better.name,
     )

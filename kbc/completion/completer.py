@@ -15,6 +15,7 @@ from kbc.completion.proposals import GUESSES, propose
 from kbc.completion.questions import resolve, unseen_notes
 from kbc.completion.shards import Shards
 from kbc.data.facts import Facts
+from kbc.errors import KbcError
 from kbc.records import (
     Alternative,
     Audit,
@@ -28,6 +29,7 @@ from kbc.records import (
 )
 from kbc.runtime.distributed import in_processes
 from kbc.runtime.machine import memory_limit
+from kbc.runtime.wording import some
 from kbc.settings import Request, Settings
 
 SHARD_MEMORY = 4 << 30  # of the machine's, for each shard that is worked on at once
@@ -82,14 +84,21 @@ class Completer:
         self, questions: Sequence[Question], top: int, texts: Mapping[str, str] | None = None
     ) -> list[Prediction]:
         """Any shard may own a question's open head."""
-        questions = resolve(self.facts, questions)
+        given, questions = questions, resolve(self.facts, questions)
+        key_of = {end: key for pair in zip(given, questions, strict=True) for end, key in zip(*pair, strict=True)}
+        if unasked := (texts or {}).keys() - key_of.keys():
+            raise KbcError(f"There is a text for {some(sorted(unasked))}, but no question about it. Check the name.")
+        texts = {str(key_of[name]): text for name, text in (texts or {}).items()}
         owner = self.shards.owner
         routes = defaultdict(list)
         for i, (head, _, _) in enumerate(questions):
             for number in range(self.shards.count) if head is None else [owner(head)]:
                 routes[number].append(i)
         found = self._on_shards(
-            {n: partial(predict, questions=[questions[i] for i in own], top=top) for n, own in routes.items()}
+            {
+                n: partial(predict, questions=[questions[i] for i in own], top=top, texts=texts)
+                for n, own in routes.items()
+            }
         )
         merged: dict[int, Prediction] = {}
         for (number, asked), predictions in zip(routes.items(), found, strict=True):
@@ -98,7 +107,7 @@ class Completer:
                 answers += merged[i].answers if i in merged else []
                 note = own.note if i not in merged or merged[i].note else None
                 merged[i] = replace(own, answers=sorted(answers, key=lambda a: -a.confidence)[:top], note=note)
-        notes = unseen_notes(self.facts, questions)
+        notes = unseen_notes(self.facts, questions, texts)
         return [replace(merged[i], note=note or merged[i].note) for i, note in enumerate(notes)]
 
     def explain(self, triple: Triple) -> Explanation:

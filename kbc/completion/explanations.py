@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kbc.completion.answers import answer_of, is_rejected
 from kbc.completion.model import Model
 from kbc.completion.questions import with_unseen, without
 from kbc.completion.reasons import strongest
@@ -9,7 +10,7 @@ from kbc.data.facts import Array
 from kbc.data.index import Index
 from kbc.data.schema import Schema
 from kbc.ranking.pipeline import Pipeline
-from kbc.records import Answer, Evidence, Explanation, Triple
+from kbc.records import Evidence, Explanation, Triple
 
 
 def explain(model: Model, triple: Triple) -> Explanation:
@@ -21,12 +22,13 @@ def explain(model: Model, triple: Triple) -> Explanation:
     blind, is_evidence = without(pipeline, row), facts.among(row, facts.triples).any()
 
     scored = blind.score(row)
-    scored = scored.rows((scored.candidates == answer) | ~facts.among(scored.edges, facts.rejected))
+    rejected, is_own = is_rejected(blind.ensemble, scored), scored.candidates == answer
+    scored = scored.rows(is_own | ~rejected)
     own = int(np.argmax(scored.candidates == answer))
     estimate = model.confidence.of_hidden_facts if is_evidence else model.confidence.of_gaps
     confidence, objections = model.confidence.after_objections(pipeline.index, scored.edges, estimate(scored))
     against = [objection.text for objection in objections if objection.row == own]
-    if facts.among(row, facts.rejected).any():
+    if rejected[is_own].any():
         confidence[own] = 0
         against.insert(0, "it was rejected")
 
@@ -38,7 +40,7 @@ def explain(model: Model, triple: Triple) -> Explanation:
         if is_rival.any():
             best = int(np.where(is_rival, scored.scores, -np.inf).argmax())
             other = int(scored.candidates[best])
-            rival = Answer(facts.keys[other], facts.names[other], float(confidence[best]))
+            rival = answer_of(blind.ensemble, subject, relation, other, float(confidence[best]))
             against.append(strongest(blind.ensemble, subject, relation, other)[0].text)
     stored = bool(is_evidence or facts.among(row, facts.bulk).any())
     score = float(scored.scores[own])
@@ -54,7 +56,17 @@ def _evidence(pipeline: Pipeline, row: Array, score: float) -> list[Evidence]:
         if citations := witness.cite(*row[0].tolist()):
             cited = citations[0]
             facts = pipeline.index.facts.decode(np.array(cited.facts).reshape(-1, 3))
-            evidence.append(Evidence(witness.name, parts[witness.name], cited.text, facts, cited.right, cited.total))
+            evidence.append(
+                Evidence(
+                    witness.name,
+                    parts[witness.name],
+                    cited.text,
+                    facts,
+                    cited.right,
+                    cited.total,
+                    *(cited.quote or (None, None)),
+                )
+            )
         else:
             evidence.append(Evidence(witness.name, parts[witness.name]))
     evidence.sort(key=lambda item: -item.contribution)

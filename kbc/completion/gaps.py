@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kbc.completion.answers import answer_of, is_rejected, is_worth_giving
 from kbc.completion.model import Model
 from kbc.data.facts import Array
-from kbc.data.values import is_informative
 from kbc.records import Triple
 
 NOTABLE_RIVAL = 0.02
@@ -25,7 +25,7 @@ class Gaps:
     @classmethod
     def of(cls, model: Model, relation: int) -> Gaps:
         index, open_gaps = model.index, model.confidence.open_gaps(relation)
-        described = np.bincount(index.triples[:, 0], minlength=index.entities) > 0
+        described = np.bincount(index.triples[:, 0], minlength=index.entities) + index.texts.lengths > 0
         single = model.schema.single_valued[relation]
         lists = np.empty(0, int) if single else np.setdiff1d(index.holders(relation), model.facts.foreign)
         return cls(open_gaps, lists, int((index.empty_slots(relation) & described).sum() - described[open_gaps].sum()))
@@ -57,13 +57,14 @@ def candidates_for(model: Model, relation: int, subjects: Array, floor: float) -
 def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> list[Candidate]:
     facts, aliases = model.facts, model.schema.aliases
     scored = model.pipeline.score_slots(relation, subjects)
-    scored = scored.rows(~facts.among(scored.edges, facts.rejected))
+    scored = scored.rows(~is_rejected(model.ensemble, scored))
     confidence = model.confidence.of_gaps(scored).round(3)
     edges = scored.edges
     # In its usual spelling, a value may be one that the subject has already, or that was rejected.
     settled = np.concatenate([facts.triples, facts.bulk, facts.rejected])
     settled = aliases.canonicalised(settled[settled[:, 1] == relation])
-    usable = ~(aliases.is_variant(scored) | facts.among(edges, settled) | (edges[:, 0] == edges[:, 2]))
+    circular = (edges[:, 0] == edges[:, 2]) & (not model.schema.is_reflexive(relation))
+    usable = ~(aliases.is_variant(scored) | facts.among(edges, settled) | circular)
     scored, confidence = scored.rows(usable), confidence[usable]
 
     single = model.schema.single_valued[relation]
@@ -80,7 +81,7 @@ def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> l
         for chance, (subject, _, answer), question, empty_slot in zip(
             *(c[chosen].tolist() for c in columns), strict=True
         )
-        if is_informative(facts.names[answer] or facts.keys[answer])
+        if is_worth_giving(answer_of(model.ensemble, subject, relation, answer))
     ]
 
 

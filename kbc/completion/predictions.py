@@ -1,14 +1,14 @@
 """Answer questions about any name, in the graph or not, without writing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
+from kbc.completion.answers import answer_of, is_rejected, is_worth_giving
 from kbc.completion.model import Model
 from kbc.completion.questions import with_unseen, without
 from kbc.data.candidates import Scored
 from kbc.data.facts import Array, Facts
-from kbc.data.values import is_informative
 from kbc.ranking.pipeline import Pipeline
 from kbc.records import Answer, Prediction, Question
 
@@ -16,9 +16,11 @@ STORED = "a stored fact, judged with itself hidden"
 HIDDEN_AT_ONCE = 0.02  # share of the graph, when many stored facts are asked about
 
 
-def predict(model: Model, questions: Sequence[Question], top: int) -> list[Prediction]:
-    """The questions hold keys."""
-    pipeline = with_unseen(model.pipeline, questions)
+def predict(
+    model: Model, questions: Sequence[Question], top: int, texts: Mapping[str, str] | None = None
+) -> list[Prediction]:
+    """The questions, and the keys of `texts`, hold keys."""
+    pipeline = with_unseen(model.pipeline, questions, texts)
     facts = pipeline.index.facts
     question, edges, confidence = _answers(pipeline, model.confidence.of_gaps, _rows(facts, questions), top)
     backwards = edges[:, 1] >= len(facts.relations)
@@ -40,8 +42,9 @@ def predict(model: Model, questions: Sequence[Question], top: int) -> list[Predi
     confidence[facts.among(triples, facts.rejected)] = 0
     answers: list[list[Answer]] = [[] for _ in questions]
     for row in np.argsort(-confidence, kind="stable").tolist():
-        entity = edges[row, 2]
-        answers[question[row]].append(Answer(facts.keys[entity], facts.names[entity], float(f"{confidence[row]:.4g}")))
+        answers[question[row]].append(
+            answer_of(pipeline.ensemble, *edges[row].tolist(), float(f"{confidence[row]:.4g}"))
+        )
     return [Prediction(*asked, answers[i], notes.get(i)) for i, asked in enumerate(questions)]
 
 
@@ -65,12 +68,17 @@ def _answers(
         return np.empty(0, int), asked, np.empty(0)
     facts, scored = pipeline.index.facts, pipeline.score(asked)
     named = scored.candidates == asked[scored.question, 2]
-    keep = named | ~facts.among(scored.edges, facts.both_ways(facts.rejected))
+    keep = named | ~is_rejected(pipeline.ensemble, scored)
     scored, named = scored.rows(keep), named[keep]
     confidence = estimate(scored)
-    distinct, position = np.unique(scored.candidates, return_inverse=True)
-    informative = np.array([is_informative(facts.names[i] or facts.keys[i]) for i in distinct.tolist()], bool)
-    unsettled = ~facts.among(scored.edges, facts.both_ways(facts.bulk)) & informative[position]
+    edges, new = scored.edges, scored.candidates >= len(facts.keys)
+    _, first, position = np.unique(
+        np.where(new, -1 - np.arange(len(new)), scored.candidates), return_index=True, return_inverse=True
+    )
+    informative = np.array(
+        [is_worth_giving(answer_of(pipeline.ensemble, *edge)) for edge in edges[first].tolist()], bool
+    )
+    unsettled = ~facts.among(edges, facts.both_ways(facts.bulk)) & informative[position]
     place = scored.places(np.where(unsettled, scored.scores, -np.inf))
     rows = np.flatnonzero(np.where(asked[scored.question, 2] >= 0, named, unsettled & (place < top)))
     rows = rows[np.lexsort((place[rows], scored.question[rows]))]

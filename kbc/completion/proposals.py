@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from kbc.completion.answers import answer_of
 from kbc.completion.gaps import Candidate, Gaps, candidates_for, consistent, surest_first
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
 from kbc.confidence.thresholds import Thresholds
-from kbc.records import Alternative, Answer, Proposal, Proposed, RelationOutcome, Triple, expected_wrong
+from kbc.records import Alternative, Proposal, Proposed, RelationOutcome, Triple, expected_wrong
 from kbc.runtime import progress
 
 GUESSES = 10
@@ -122,21 +123,23 @@ def _with_reasons(model: Model, candidates: list[Candidate]) -> list[Proposal]:
 
 
 def _proposal(model: Model, candidate: Candidate) -> Proposal:
-    facts = model.facts
-    rival = candidate.runners_up[0][0] if candidate.runners_up else None
-    if (key := (candidate.subject, candidate.relation, candidate.answer, rival)) not in model.memo:
-        model.memo[key] = reason(model.ensemble, *key)
+    facts, slot = model.facts, (candidate.subject, candidate.relation)
+    if (key := (*slot, candidate.answer, candidate.runners_up)) not in model.memo:
+        answers = [answer_of(model.ensemble, *slot, *own) for own in ((candidate.answer, 0), *candidate.runners_up)]
+        rival = candidate.runners_up[0][0] if candidate.runners_up else None
+        model.memo[key] = *reason(model.ensemble, *slot, candidate.answer, rival), *answers
+    text, quote, tail, *runners_up = model.memo[key]
     return Proposal(
         head=facts.keys[candidate.subject],
         relation=facts.relations[candidate.relation],
-        tail=facts.keys[candidate.answer],
+        tail=tail.entity,
         confidence=candidate.confidence,
         threshold=candidate.threshold,
-        reason=model.memo[key],
+        reason=text,
         single_valued=bool(model.schema.single_valued[candidate.relation]),
         head_name=facts.names[candidate.subject],
-        tail_name=facts.names[candidate.answer],
-        runners_up=tuple(
-            Answer(facts.keys[other], facts.names[other], chance) for other, chance in candidate.runners_up
-        ),
+        tail_name=tail.name,
+        runners_up=tuple(runners_up),
+        kind=tail.kind,
+        quote=quote,
     )

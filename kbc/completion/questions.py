@@ -1,13 +1,14 @@
 """What `predict` and `explain` share: a user's names become entities."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Mapping, Sequence
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from kbc.data.facts import Array, Facts
 from kbc.data.index import Index
+from kbc.data.texts import FEWEST_TEXTS
 from kbc.errors import KbcError
 from kbc.ranking.pipeline import Pipeline
 from kbc.records import Question
@@ -48,10 +49,17 @@ def _going_by(facts: Facts, texts: set[str]) -> dict[str, list[str]]:
     return found
 
 
-def with_unseen(pipeline: Pipeline, questions: Sequence[Question]) -> Pipeline:
-    """With an entity for each name that it has never seen."""
+def with_unseen(pipeline: Pipeline, questions: Sequence[Question], texts: Mapping[str, str] | None = None) -> Pipeline:
+    """With an entity for each name that it has never seen, and with these texts."""
     known = pipeline.index.facts
     facts = known.with_entities(end for head, _, tail in questions for end in (head, tail) if end is not None)
+    if texts:
+        if not pipeline.ensemble.reader:
+            raise KbcError(
+                f"To read a text, the ensemble must first learn from at least {FEWEST_TEXTS} texts in the graph. "
+                "Add them with `kbc import --texts FILE`, or leave the text out."
+            )
+        facts = facts.with_texts(texts)
     return pipeline if facts is known else pipeline.with_index(Index(facts))
 
 
@@ -62,14 +70,15 @@ def without(pipeline: Pipeline, triples: Array) -> Pipeline:
     return pipeline.with_index(index.with_triples(kept)) if 0 < len(kept) < len(index.triples) else pipeline
 
 
-def unseen_notes(facts: Facts, questions: Sequence[Question]) -> list[str | None]:
+def unseen_notes(facts: Facts, questions: Sequence[Question], described: Container[str] = ()) -> list[str | None]:
     """For each question, a note on a name that the graph lacks, which may be a misspelling."""
     unknown = ([end for end in (head, tail) if end and end not in facts.entity_ids] for head, _, tail in questions)
     known = facts.names if len(questions) <= FEW else []
-    return [_never_seen(ends[0], known) if ends else None for ends in unknown]
+    return [_never_seen(ends[0], known, ends[0] in described) if ends else None for ends in unknown]
 
 
-def _never_seen(name: str, known: Sequence[str]) -> str:
+def _never_seen(name: str, known: Sequence[str], described: bool) -> str:
     slips = min(len(name) // 3, 1 + len(name) // 12)
     close = process.extractOne(name, known, scorer=OSA.distance, processor=str.casefold, score_cutoff=slips)
-    return f"{name} was never seen: judged by its name alone" + (f"; the graph has {close[0]}" if close else "")
+    basis = "its name and text" if described else "its name alone"
+    return f"{name} was never seen: judged by {basis}" + (f"; the graph has {close[0]}" if close else "")

@@ -13,6 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from kbc.data.facts import Array, Facts
+from kbc.data.prose import with_prose
 from kbc.settings import Settings
 
 LARGEST_WHOLE = 600_000  # facts
@@ -26,7 +27,7 @@ RARE = 2  # uses in a shard, up to which a value needs examples from elsewhere
 
 class Shards:
     def __init__(self, facts: Facts) -> None:
-        self.facts, size = facts, len(facts.triples)
+        self.facts, size = with_prose(facts), len(facts.triples)
         self.count = 1 if size <= LARGEST_WHOLE else -(-size // OWNED)
 
     def adapted(self, settings: Settings) -> Settings:
@@ -48,7 +49,7 @@ class Shards:
         described = owned | self._borrowed(owned)
         triples, reviewed, bulk = (rows[described[rows[:, 0]]] for rows in (facts.triples, facts.reviewed, facts.bulk))
         rejected = facts.rejected[owned[facts.rejected[:, 0]]]
-        present = np.zeros(len(owned), bool)
+        present = owned & np.array([bool(text) for text in facts.texts]) if facts.texts else np.zeros(len(owned), bool)
         for rows in (triples, bulk, rejected):
             present[rows[:, 0]] = present[rows[:, 2]] = True
         entities = np.flatnonzero(present)

@@ -19,13 +19,14 @@ RISING = len(KNOTS) + 1  # inputs that can only raise the chance, which keeps a 
 SCORE = RISING - 2  # the input that is the ranker's score
 LOG_SLOPE, OFFSET, OMISSIONS = range(3)  # a relation's own parameters
 SHARPNESS = 5  # of the softplus that keeps weights positive
+QUOTED = RISING  # the input that is the chance that the text states it
 SPREAD = (0.25, 0.5, 0.7)  # how far a relation's own three parameters are expected to stray
 LEAST_SLOPE = 0.4  # of a list's curve, by the score
 USUAL_OMISSIONS = 0.05  # facts missing for each one present, before the graph shows otherwise
 
 
 def inputs_of(scored: Scored, variant: Array) -> Array:
-    """Pieces of a candidate's log-odds against all its rivals, its score, its lead; then about the question."""
+    """Pieces of a candidate's log-odds against all rivals, its score, its lead, its quote; then about the question."""
     question, scores = scored.question, scored.scores.clip(-30, 30)
     rivals = np.where(variant, -30, scores)
     others = 1 + scored.total(np.exp(rivals))[question] - np.exp(rivals)
@@ -35,7 +36,9 @@ def inputs_of(scored: Scored, variant: Array) -> Array:
     lead = scores - np.where(rivals >= best, second, best)
     pieces = [log_odds.clip(low, high) - np.clip(0, low, high) for low, high in pairwise(KNOTS)]
     context = [np.log1p(scored.degree), scored.degree == 0, np.log1p(scored.known), np.ones(len(scored.sizes))]
-    return np.column_stack([*pieces, scores, lead.clip(-8, 8), np.column_stack(context)[question]]).astype(np.float32)
+    return np.column_stack(
+        [*pieces, scores, lead.clip(-8, 8), scored.quoted, np.column_stack(context)[question]]
+    ).astype(np.float32)
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,11 @@ SURVEYED = 1000  # real gaps from which a relation's share of absent answers is 
 VETOED = 0.05  # what is left of a confidence where the relation does not seem to apply
 
 
+def unless_quoted(factor: Array, quoted: Array) -> Array:
+    """A text that states the answer settles the doubt about whether the graph has it, or the relation applies."""
+    return factor + (1 - factor) * np.minimum(1, 2 * quoted)
+
+
 class Objection(NamedTuple):
     row: int
     text: str
@@ -69,8 +74,10 @@ class Confidence:
         absent[asked] = chance_absent(ratios, np.array(shares))
         applies = np.ones(len(empty))
         for relation in np.unique(scored.relations[asked]).tolist():
-            applies[empty & (scored.relations == relation)] = self.applies(relation)
-        return self._calibrated(scored, inputs) * ((1 - absent) * applies)[question]
+            own = empty & (scored.relations == relation)
+            doubted = np.isin(scored.subjects[own], self._left_to_the_text(relation))
+            applies[own] = np.where(doubted, VETOED, self.applies(relation))
+        return self._calibrated(scored, inputs) * unless_quoted(((1 - absent) * applies)[question], scored.quoted)
 
     def after_objections(self, index: Index, triples: Array, confidence: Array) -> tuple[Array, list[Objection]]:
         """For triples that nobody screened, as `predict` and `explain` get them. `index` has all their entities."""
@@ -90,20 +97,25 @@ class Confidence:
         return self.veto(relation).applies
 
     def open_gaps(self, relation: int) -> Array:
-        """The entities whose slot is empty, and that are not vetoed."""
-        return np.flatnonzero(self.index.empty_slots(relation) & (self.veto(relation).cause < 0))
+        """The entities whose slot is empty, and that are not vetoed, or only until their text says otherwise."""
+        may_apply = self.veto(relation).cause < 0
+        may_apply[self._left_to_the_text(relation)] = True
+        return np.flatnonzero(self.index.empty_slots(relation) & may_apply)
 
     @cached_method(100_000)
     def absent_share(self, relation: int) -> AbsentShare:
         index, absence = self.index, self.calibration.absence
-        subjects = np.sort(np.random.default_rng(0).permutation(self.open_gaps(relation))[:SURVEYED])
+        gaps = np.setdiff1d(self.open_gaps(relation), self._left_to_the_text(relation))
+        subjects = np.sort(np.random.default_rng(0).permutation(gaps)[:SURVEYED])
         if not len(subjects):
             return AbsentShare(0, {})
         scored = self.pipeline.score_slots(relation, subjects)
         inputs, best = self._inputs(scored), scored.places(scored.scores) == 0
         asked = scored.question[best]
         ratios = absence.ratios(inputs[best], scored.relations[asked], scored.degree[asked])
-        claimed = np.bincount(scored.candidates[best], self._calibrated(scored, inputs)[best], index.entities)
+        claimed = np.bincount(
+            scored.candidates[best], (self._calibrated(scored, inputs) * (1 - scored.quoted))[best], index.facts.width
+        )[: index.entities]
         return absence.share(relation, ratios, scored.degree, claimed, index.counts(index.inverse(relation)))
 
     @cached_property
@@ -122,6 +134,12 @@ class Confidence:
             self, calibration=Calibration.fit(self.labelled, self.schema.single_valued, self.calibration.rate)
         )
 
+    def _left_to_the_text(self, relation: int) -> Array:
+        reader = self.pipeline.ensemble.reader
+        if not (reader and reader.reads(relation)):
+            return np.empty(0, int)
+        return np.flatnonzero(self.veto(relation).unlike_holders & (self.index.texts.lengths > 0))
+
     def _inputs(self, scored: Scored) -> Array:
         return inputs_of(scored, self.schema.aliases.is_variant(scored))
 
@@ -135,9 +153,13 @@ class Confidence:
         for relation in np.unique(triples[:, 1]).tolist():
             own = triples[:, 1] == relation
             veto = self.veto(relation) if index is self.index else find_veto(index, self.schema, relation)
-            for row in np.flatnonzero(own & ~index.may_join(triples[:, 0], relation, triples[:, 2])).tolist():
+            joinable = (triples[:, 2] >= index.entities) | index.may_join(
+                triples[:, 0], relation, triples[:, 2].clip(max=index.entities - 1)
+            )
+            for row in np.flatnonzero(own & ~joinable).tolist():
                 yield row, 0, index.why_not_joined(*triples[row].tolist())
-            for row in np.flatnonzero(own & (veto.cause[triples[:, 0]] >= 0)).tolist():
+            vetoed = (veto.cause[triples[:, 0]] >= 0) & ~np.isin(triples[:, 0], self._left_to_the_text(relation))
+            for row in np.flatnonzero(own & vetoed).tolist():
                 yield (
                     row,
                     VETOED,

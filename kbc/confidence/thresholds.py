@@ -6,13 +6,13 @@ import numpy as np
 from scipy.special import betaincinv
 
 from kbc.confidence.absence import chance_absent
-from kbc.confidence.curves import SCORE
-from kbc.confidence.estimator import Confidence
+from kbc.confidence.curves import QUOTED, SCORE
+from kbc.confidence.estimator import Confidence, unless_quoted
 from kbc.data.facts import Array, positions
 
 LOWEST = 0.5
 CUTS = np.round(np.arange(LOWEST, 0.9951, 0.005), 3)
-RISK = 0.1  # that the held-out precision is really below its lower bound
+RISK, TOLERANCE = 0.1, 1.5  # at most this chance that the errors are more than so many times those allowed
 BORROWED = 30  # entities' worth of evidence, up to which the other relations fill in
 ALWAYS_TRIED = 50  # the largest relations
 FEWEST_SUCCESSES, FAIR_TRIAL = 5, 100
@@ -58,7 +58,7 @@ class Thresholds:
         if self.min_confidence is not None:
             return True
         possible = self._applies_enough(relation) and self.learnable(relation)
-        return possible and bool((self._lower_bounds(relation, 0) >= self.precision).any())
+        return possible and bool(self._vouched(relation, 0).any())
 
     def for_gaps(self, relation: int, confidences: Array) -> float | None:
         """`confidences` are those of the real gaps' candidates. None lets nothing pass.
@@ -72,7 +72,7 @@ class Thresholds:
         if not self._applies_enough(relation):
             return None
         absent = self.estimator.absent_share(relation).overall
-        for cut in CUTS[self._lower_bounds(relation, absent) >= self.precision].tolist():
+        for cut in CUTS[self._vouched(relation, absent)].tolist():
             passed = confidences[confidences >= cut]
             if not len(passed) or (1 - passed.mean()) * (1 + absent) <= 1 - self.precision:
                 return cut
@@ -85,12 +85,17 @@ class Thresholds:
         return max(for_gaps or LOWEST, self.precision)
 
     def _applies_enough(self, relation: int) -> bool:
-        return self.estimator.applies(relation) >= self.precision
+        reader = self.estimator.pipeline.ensemble.reader
+        return self.estimator.applies(relation) >= self.precision or bool(reader and reader.reads(relation))
 
-    def _lower_bounds(self, relation: int, share: float) -> Array:
-        """Of the held-out precision above each cut, with this share of absent answers."""
+    def _vouched(self, relation: int, share: float) -> Array:
+        """For each cut, whether the held-out precision above it is high enough, with this share of absent answers."""
         held_out = self.held_out
-        passed = np.searchsorted(CUTS, self.confidence * (1 - chance_absent(self.ratios, share)), side="right")
+        passed = np.searchsorted(
+            CUTS,
+            self.confidence * unless_quoted(1 - chance_absent(self.ratios, share), held_out.inputs[:, QUOTED]),
+            side="right",
+        )
 
         def counts(rows: Array) -> Array:
             ordinary, absent = (
@@ -106,4 +111,6 @@ class Thresholds:
         own = counts(held_out.relations == relation)
         others = counts(held_out.relations != relation)
         borrowed = np.minimum(1, (BORROWED - own.sum(axis=0)).clip(min=0) / (others.sum(axis=0) + 1e-9))
-        return betaincinv(*(own + borrowed * others + 0.5), RISK)
+        right, wrong = own + borrowed * others + 0.5
+        allowed = 1 - self.precision
+        return (wrong <= allowed * (right + wrong)) & (1 - betaincinv(right, wrong, RISK) <= TOLERANCE * allowed)

@@ -30,6 +30,7 @@ class Veto:
 
     cause: Array
     reasons: list[str]
+    unlike_holders: Array  # vetoed for that alone, which a text that states a value outweighs
     applies: float = 1  # the chance that the relation applies to an entity that is not vetoed
 
     def reason(self, entity: int) -> str | None:
@@ -42,7 +43,7 @@ class Veto:
 
 def find_veto(index: Index, schema: Schema, relation: int) -> Veto:
     name = index.facts.relations[relation]
-    veto = Veto(np.full(index.entities, -1), [])
+    veto = Veto(np.full(index.entities, -1), [], np.zeros(index.entities, bool))
     forwards = index.relations // 2
     subjects, answers = index.pairs(relation)
     has = np.zeros(index.entities, bool)
@@ -65,9 +66,10 @@ def find_veto(index: Index, schema: Schema, relation: int) -> Veto:
     for kind, labels in enumerate(index.facts.labels):
         if not index.joins(relation)[kind].any():
             veto.add(np.flatnonzero(index.facts.kinds == kind), f"no {':'.join(labels)} has {name}")
+    before = veto.cause < 0
     applies = _veto_by_selection(veto, index.traits, has, present & (has | (veto.cause < 0)), fullness, name)
     veto.cause[has] = -1
-    return replace(veto, applies=applies)
+    return replace(veto, applies=applies, unlike_holders=before & (veto.cause >= 0))
 
 
 def _expected(has: Array, eligible: Array, fullness: Array) -> Array:

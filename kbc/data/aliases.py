@@ -13,12 +13,12 @@ from kbc.data.tokens import characters, fold
 HABIT = 0.4  # share of a relation's values that end alike, from which the ending says nothing
 
 
-def habitual_ending(index: Index, relation: int) -> str | None:
+def habitual_ending(index: Index, relation: int, share: float = HABIT) -> str | None:
     """The last character or word, if many of the relation's values end in it."""
     values = index.holders(index.inverse(relation))[:5000]
     units = (characters(index.facts.names[value][-40:]) for value in values.tolist())
     endings = Counter(name[-1] for name in units if len(name) > 1 and not name[-1].isdigit())
-    return next((ending for ending, n in endings.most_common(1) if n >= max(3, HABIT * len(values))), None)
+    return next((ending for ending, n in endings.most_common(1) if n >= max(3, share * len(values))), None)
 
 
 class Aliases:

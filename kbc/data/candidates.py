@@ -21,8 +21,9 @@ class Candidates:
     degree: Array  # [Q]
     sizes: Array  # [Q], how many rows each question has
     candidates: Array  # [N]
+    quoted: Array  # [N], the chance that the subject's text states it
 
-    _BY_ROW = ("candidates", "features", "required", "scores")
+    _BY_ROW = ("candidates", "quoted", "features", "required", "scores")
 
     @cached_property
     def question(self) -> Array:
@@ -84,7 +85,7 @@ class CandidateFeatures(Candidates):
     context: Array  # [Q, K], about the question alone; see `Ensemble._context`
 
     def scored(self, scores: Array) -> Scored:
-        return Scored(self.subjects, self.relations, self.known, self.degree, self.sizes, self.candidates, scores)
+        return Scored(*(getattr(self, field.name) for field in fields(Candidates)), scores)  # type: ignore[call-arg]
 
 
 @kernel

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from kbc.data.facts import Array, Facts, positions
 from kbc.data.names import Names
+from kbc.data.texts import Texts
 from kbc.data.traits import Traits, fact_traits
 from kbc.runtime.memo import cached_method
 
@@ -18,13 +19,17 @@ MOST_STUDIED = 250
 class Index:
     """A question is a subject and a directed relation (see `Facts.both_ways`)."""
 
-    def __init__(self, facts: Facts, triples: Array | None = None, names: Names | None = None) -> None:
+    def __init__(
+        self, facts: Facts, triples: Array | None = None, names: Names | None = None, texts: Texts | None = None
+    ) -> None:
         self.facts, self.names = facts, names or Names(facts)
+        self.texts = texts or Texts(facts)
         self.triples = facts.triples if triples is None else triples
         self.entities, self.relations = len(facts.keys), 2 * len(facts.relations)
         self.edges = facts.distinct(facts.both_ways(self.triples))
         subjects, relations, answers = (np.ascontiguousarray(column, np.int32) for column in self.edges.T)
         self.degree = np.bincount(subjects, minlength=self.entities)
+        self.present = (self.degree > 0) | (self.texts.lengths > 0)  # any other could be a value that a mask hid
         self.adjacency = (np.concatenate([[0], self.degree.cumsum()]), relations, answers)
         self._by_relation = self.edges[np.argsort(relations, kind="stable")]
         self._starts = np.searchsorted(self._by_relation[:, 1], np.arange(self.relations + 1))
@@ -32,7 +37,7 @@ class Index:
 
     def with_triples(self, triples: Array) -> Index:
         """The same entities with other facts visible."""
-        return Index(self.facts, triples, self.names)
+        return Index(self.facts, triples, self.names, self.texts)
 
     def __reduce__(self) -> tuple[object, ...]:
         """Another process derives the rest again."""
@@ -72,7 +77,7 @@ class Index:
     def empty_slots(self, relation: int) -> Array:
         """For each entity, whether it lacks the relation and is this index's to complete."""
         filled = np.concatenate([self.facts.bulk, self.facts.elsewhere])
-        empty = (self.counts(relation) == 0) & (self.degree > 0)
+        empty = (self.counts(relation) == 0) & self.present
         empty[filled[filled[:, 1] == relation, 0]] = empty[self.facts.foreign] = False
         return empty
 
@@ -106,7 +111,7 @@ class Index:
         """The entities worth considering as answers."""
         if self.novelty(relation) < CLOSED_RANGE:
             return self.holders(self.inverse(relation))
-        fitting = self.degree > 0
+        fitting = self.present.copy()
         if self.facts.labels and self.sizes[relation]:
             fitting &= np.asarray(self.joins(relation)[:-1].any(axis=0))[self.facts.kinds]
         return np.flatnonzero(fitting).astype(np.int32)

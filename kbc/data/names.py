@@ -35,10 +35,6 @@ class Names:
             self._tokens[key] = [(split and split(name[: 4 * LONGEST])) or [key] for key, name in pairs]
         return self._tokens[key]
 
-    def prepare(self) -> None:
-        """Derive now what several threads would otherwise each derive."""
-        _ = self.letters, self.traits.weighted
-
     def ending_in(self, ending: str) -> Array:
         return np.strings.endswith(self._endings, ending)
 

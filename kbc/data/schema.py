@@ -12,6 +12,7 @@ from kbc.data.index import Index
 
 SINGLE = 0.9  # share of a relation's subjects that have one value
 SETTLED = 0.7  # share of agreement among the subjects of one value
+REFLEXIVE = 0.2  # share of a relation's facts that lead from an entity to itself
 FEWEST_COMPARISONS = 5
 
 
@@ -36,6 +37,11 @@ class Schema:
         roles, relations = self.index.roles, self.index.relations
         subjects = np.bincount(roles.indices, minlength=relations)
         return np.bincount(roles.indices, roles.data == 1, relations) >= SINGLE * subjects
+
+    def is_reflexive(self, relation: int) -> bool:
+        """Whether its value is often the subject itself, as a 中文名 is."""
+        subjects, values = self.index.pairs(relation)
+        return bool(np.count_nonzero(subjects == values) >= REFLEXIVE * len(subjects))
 
     def contradicts(self, relation: int, value: int, others: Mapping[int, int]) -> bool:
         """Whether one of a subject's single-valued `others` rules this value out."""

@@ -24,6 +24,10 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).lower()
 
 
+def is_ideograph(character: str) -> bool:
+    return bool(re.fullmatch(f"[{_IDEOGRAPHS}]", character))
+
+
 def characters(text: str) -> list[str]:
     """维生素B-12 gives 维, 生, 素, b, 12."""
     return _CHARACTER.findall(fold(text))

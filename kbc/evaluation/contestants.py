@@ -57,7 +57,16 @@ class MostFrequent:
             zeros = np.zeros(len(asked), int)
             candidates = np.tile(values, len(asked))
             parts.append(
-                Scored(asked[:, 0], asked[:, 1], zeros, zeros, zeros + len(values), candidates, uses[candidates])
+                Scored(
+                    asked[:, 0],
+                    asked[:, 1],
+                    zeros,
+                    zeros,
+                    zeros + len(values),
+                    candidates,
+                    0 * candidates,
+                    uses[candidates],
+                )
             )
         return Scored.join(parts)
 

@@ -12,7 +12,7 @@ from torch import Tensor
 from kbc.data.facts import Array
 from kbc.evidence.witness import Citation, Retrieval, Witness
 from kbc.models import ntn
-from kbc.models.embedding import Embedding
+from kbc.models.embedding import Embedding, Encoded
 from kbc.runtime.memo import cached_method
 from kbc.settings import Settings
 
@@ -51,11 +51,16 @@ class EmbeddingWitness(Witness):
 
     @cached_property
     def embedding(self) -> Embedding:
-        settings = self.model_settings()
-        vocabulary = self.state.get("vocabulary", ())
-        weights = self.state.get("weights")
-        tokens = self.index.names.tokens(settings)
-        return Embedding(settings, tokens, int(self.rows.max()) + 1, vocabulary, weights, in_ensemble=not self.alone)
+        return self.embedding_of(self.index.names.tokens(self.model_settings()))
+
+    def embedding_of(self, tokens: list[list[str]], encoded: Encoded | None = None) -> Embedding:
+        vocabulary, weights = self.state.get("vocabulary", ()), self.state.get("weights")
+        relations = int(self.rows.max()) + 1
+        return Embedding(self.model_settings(), tokens, relations, vocabulary, weights, not self.alone, encoded)
+
+    @cached_property
+    def training_edges(self) -> Array:
+        return self.index.edges
 
     @cached_property
     def rows(self) -> Array:
@@ -69,14 +74,14 @@ class EmbeddingWitness(Witness):
         return np.column_stack([edges[:, 0], self.rows[edges[:, 1]], edges[:, 2]])
 
     def fit(self, fresh: Array | None) -> None:
-        if fresh is not None and not len(fresh):
-            return
+        edges, facts = self.training_edges, self.index.facts
+        if fresh is not None:
+            fresh = facts.both_ways(fresh)
+            if not len(fresh := self._renumbered(fresh[facts.among(fresh, edges)])):
+                return
         epochs, dimension = self.schedule()
         epochs = self.settings.epochs or math.ceil(epochs * self.settings.effort)
-        if fresh is not None:
-            epochs = -(-epochs // 4)
-            fresh = self._renumbered(self.index.facts.both_ways(fresh))
-        self.embedding.fit(self._renumbered(self.index.edges), epochs, dimension, fresh)
+        self.embedding.fit(self._renumbered(edges), epochs if fresh is None else -(-epochs // 4), dimension, fresh)
         self.state.update(
             weights=self.embedding.weights, vocabulary=self.embedding.vocabulary, coverage=self.embedding.coverage
         )

@@ -7,11 +7,13 @@ import numpy as np
 import torch
 
 from kbc.data.candidates import CandidateFeatures, Candidates
-from kbc.data.facts import Array, positions, split_by_relation
+from kbc.data.facts import NEW_VALUES, Array, positions, split_by_relation
 from kbc.data.index import Index
 from kbc.evidence.complex_vectors import ComplExWitness
 from kbc.evidence.embeddings import EmbeddingWitness
-from kbc.evidence.witness import State, Witness
+from kbc.evidence.reader.witness import SpanReader
+from kbc.evidence.text_vectors import TextNTNWitness
+from kbc.evidence.witness import Retrieval, State, Witness
 from kbc.runtime.kernels import Adjacency, kernel, span
 from kbc.runtime.threads import in_threads
 from kbc.settings import Settings
@@ -26,8 +28,13 @@ _WITNESSES = (
     "name_overlap:NameOverlap",
     "neighbours:Neighbours",
     "structure:Structure",
+    "text_vectors:TextNTNWitness",
+    "trait_rules:TextRules",
+    "mentions:MentionWitness",
+    "reader.witness:SpanReader",
 )
 ENSEMBLE: list[type[Witness]] = [pkgutil.resolve_name(f"kbc.evidence.{name}") for name in _WITNESSES]
+QUOTED = (SpanReader.name, "+probability")
 BATCH = 768
 LIMIT = 6e4  # of a feature, which half precision can hold
 
@@ -36,10 +43,9 @@ class Ensemble:
     def __init__(self, index: Index, settings: Settings, states: Mapping[str, State] | None = None) -> None:
         """The witnesses are those that `states` names; or else all that this graph can use."""
         self.index, self.settings = index, settings
+        kinds = [kind for kind in _kinds(settings) if (kind.name in states if states else kind.suits(index, settings))]
         if settings.model != "ensemble":
-            kinds: list[type[Witness]] = [ComplExWitness if settings.model == "complex" else EmbeddingWitness]
-        else:
-            kinds = [kind for kind in ENSEMBLE if (kind.name in states if states else kind.suits(index, settings))]
+            kinds = kinds[:1] or _kinds(settings)[-1:]
         self.witnesses = [kind(index, settings, dict((states or {}).get(kind.name, {}))) for kind in kinds]
 
     @property
@@ -53,6 +59,10 @@ class Ensemble:
     @property
     def features(self) -> list[tuple[str, str]]:
         return [(witness.name, feature) for witness in self.witnesses for feature in witness.features]
+
+    @property
+    def reader(self) -> SpanReader | None:
+        return next((witness for witness in self.witnesses if isinstance(witness, SpanReader)), None)
 
     def vector_coverage(self) -> float | None:
         """The share of the names' distinct units that the pre-trained vectors hold."""
@@ -95,8 +105,8 @@ class Ensemble:
         subjects = np.ascontiguousarray(questions[:, 0], np.int32)
         index = self.index
         retrievals = [witness.retrieve(relation, subjects) for witness in self.witnesses]
-        retrieved = np.hstack([retrieval.retrieved for retrieval in retrievals])
-        retrieved[(index.degree[retrieved] == 0) | ~index.may_join(subjects[:, None], relation, retrieved)] = -1
+        pairs = list(zip(self.witnesses, retrievals, strict=True))
+        retrieved = np.hstack([self._admitted(relation, subjects, *pair) for pair in pairs])
         if ignored is not None and len(ignored := ignored[ignored[:, 1] == relation]):
             asked = (subjects.astype(np.int64)[:, None] << 32) + retrieved
             retrieved[positions((ignored[:, 0].astype(np.int64) << 32) + ignored[:, 2])(asked) >= 0] = -1
@@ -104,7 +114,14 @@ class Ensemble:
         candidates, is_retrieved = _candidates(index.adjacency, relation, subjects, retrieved.astype(np.int32), named)
         order = np.argsort(-candidates, axis=1)[:, : max(1, (candidates >= 0).sum(axis=1).max())]
         candidates, is_retrieved = (np.take_along_axis(rows, order, axis=1) for rows in (candidates, is_retrieved))
-        features = np.concatenate([retrieval.describe(candidates) for retrieval in retrievals], axis=2)
+        # A value that a mask hid has an id and a name, and a new one has neither. Both must look alike.
+        outside = (candidates >= index.entities) | (is_retrieved & ~index.present.take(candidates, mode="clip"))
+        inside = np.where(outside, -1, candidates)
+        features = np.concatenate(
+            [own.describe(candidates if witness.finds_new_values else inside) for witness, own in pairs], axis=2
+        )
+        if outside.any():
+            features[outside] *= [witness.finds_new_values for witness in self.witnesses for _ in witness.features]
         real = candidates >= 0
         known, degree = index.counts(relation)[subjects], index.degree[subjects]
         # Half precision halves an ensemble's bulk. A lone model's score needs all its digits.
@@ -114,9 +131,24 @@ class Ensemble:
         )
         required = (candidates[:, :, None] == questions[:, None, 2:]).any(axis=2)[real]
         asked = (subjects, questions[:, 1], known, degree, real.sum(axis=1))
+        quoted = features[:, self.features.index(QUOTED)] if self.reader else np.zeros(len(features))
         return CandidateFeatures(
-            *asked, candidates[real], features, required, top_two, self._context(relation, subjects)
+            *asked,
+            candidates[real],
+            quoted.astype(np.float32),
+            features,
+            required,
+            top_two,
+            self._context(relation, subjects),
         )
+
+    def _admitted(self, relation: int, subjects: Array, witness: Witness, retrieval: Retrieval) -> Array:
+        """What it retrieved, without the entities that are not in the graph or whose labels cannot fit."""
+        index, retrieved = self.index, retrieval.retrieved
+        nodes = retrieved.clip(max=index.entities - 1)
+        present = index.present[nodes] & (retrieved < index.entities)
+        admitted = np.where(present, index.may_join(subjects[:, None], relation, nodes), witness.finds_new_values)
+        return np.where(admitted, retrieved, -1)
 
     def _context(self, relation: int, subjects: Array) -> Array:
         index = self.index
@@ -128,12 +160,25 @@ class Ensemble:
             "no facts": index.degree[subjects] == 0,
             "degree": index.degree[subjects],
             "relations": np.diff(index.roles.indptr)[subjects],
+            "text": index.texts.lengths[subjects],
             "backwards": relation >= index.relations // 2,
             "answers a subject": counts.sum() / max(np.count_nonzero(counts), 1),
             "subjects an answer": uses.sum() / max(np.count_nonzero(uses), 1),
             "one-off answers": index.novelty(relation),
         }
         return np.column_stack(np.broadcast_arrays(*columns.values())).astype(np.float32)
+
+
+def _kinds(settings: Settings) -> list[type[Witness]]:
+    """For a lone model, the best first."""
+    match settings.model:
+        case "ensemble":
+            return ENSEMBLE
+        case "complex":
+            return [ComplExWitness]
+        case "ntn" if not settings.vectors:
+            return [TextNTNWitness, EmbeddingWitness]
+    return [EmbeddingWitness]
 
 
 @kernel
@@ -143,7 +188,7 @@ def _candidates(
     """Each question's distinct new answers, retrieved and then named; and which of them were retrieved."""
     candidates = np.full((len(subjects), retrieved.shape[1] + named.shape[1]), -1, np.int32)
     is_retrieved = np.zeros(candidates.shape, np.bool_)
-    seen = np.zeros(len(graph[0]) - 1, np.int32)
+    seen = np.zeros(len(graph[0]) - 1 + NEW_VALUES, np.int32)
     for i, subject in enumerate(subjects):
         known, listed, n = 2 * i + 1, 2 * i + 2, 0
         low, high = span(graph, subject, relation)

@@ -23,17 +23,21 @@ class NameOverlap(Witness):
     name = "name overlap"
     features = FEATURES
 
+    def prepare(self) -> None:
+        _ = self.index.names.letters, self.index.names.traits.weighted
+
     @cached_method(4)
     def _searches(self, relation: int) -> list[Search]:
         """The relation's own values get their own search, or look-alikes of other kinds crowd them out."""
         pools = (self.index.pool(relation), self.index.holders(self.index.inverse(relation)))
         return [
-            self._among_all if len(pool) == np.count_nonzero(self.index.degree) else self._among(pool) for pool in pools
+            self._among_all if len(pool) == np.count_nonzero(self.index.present) else self._among(pool)
+            for pool in pools
         ]
 
     @cached_property
     def _among_all(self) -> Search:
-        return self._among(np.flatnonzero(self.index.degree).astype(np.int32))
+        return self._among(np.flatnonzero(self.index.present).astype(np.int32))
 
     def _among(self, pool: Array) -> Search:
         return search_among(self.index.names.traits.weighted, pool, RETRIEVED)

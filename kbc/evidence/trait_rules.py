@@ -11,10 +11,12 @@ from scipy.sparse import csr_array
 from scipy.special import bdtrc
 
 from kbc.data.facts import Array
+from kbc.data.index import Index
 from kbc.data.traits import KINDS, Traits, rows_of, sampled_rows
 from kbc.evidence.witness import Citation, Retrieval, Witness, blank_votes, from_votes
 from kbc.runtime.kernels import Adjacency, Rows, keep_two_best, kernel, quick_log2, sample, settle, slot, span, tally
 from kbc.runtime.memo import cached_method
+from kbc.settings import Settings
 
 UNSEEN = 3  # confidence = right / (cases + UNSEEN)
 RETRIEVED = 25
@@ -131,6 +133,23 @@ class NameRules(TraitRules):
         """A name has dozens of pieces, so some fit by chance: both people called Nat died in Los Angeles."""
         coincidences = np.count_nonzero(total) * bdtrc(right - 1, total, share)
         return super()._strength(right, total, share) * np.where(coincidences < SURPRISING, 1, BY_CHANCE)
+
+
+class TextRules(NameRules):
+    """The text has 香港 => 对白语言 = 粤语."""
+
+    name = "text rules"
+
+    @classmethod
+    def suits(cls, index: Index, settings: Settings) -> bool:
+        return index.texts.usable
+
+    def prepare(self) -> None:
+        _ = self.traits.shared
+
+    @property
+    def traits(self) -> Traits:
+        return self.index.texts.traits
 
 
 @kernel

@@ -10,6 +10,7 @@ import numpy as np
 
 from kbc.data.facts import Array
 from kbc.data.index import Index
+from kbc.data.texts import Quote
 from kbc.runtime.kernels import kernel
 from kbc.settings import Settings
 
@@ -34,6 +35,7 @@ class Citation:
     facts: tuple[tuple[int, int, int], ...] = ()
     right: int | None = None
     total: int | None = None
+    quote: Quote | None = None
 
 
 class Witness(ABC):
@@ -43,6 +45,7 @@ class Witness(ABC):
     # A witness that is slow to cite is asked for a reason only while no other is this strong.
     cites_below: ClassVar[float] = math.inf
     costly: ClassVar[bool] = False  # to fit, so that fewer masks are affordable
+    finds_new_values: ClassVar[bool] = False  # whether it retrieves and describes answers that are not in the graph
 
     def __init__(self, index: Index, settings: Settings, state: State) -> None:
         self.index, self.settings, self.state = index, settings, state
@@ -51,6 +54,9 @@ class Witness(ABC):
     def suits(cls, index: Index, settings: Settings) -> bool:
         """Whether it can learn anything from this graph that is worth its cost."""
         return True
+
+    def prepare(self) -> None:  # noqa: B027
+        """Derive what all masks share, while every core is free."""
 
     def fit(self, fresh: Array | None) -> None:  # noqa: B027
         """Fill the state; or, given the triples that are new since it was filled, bring it up to date."""

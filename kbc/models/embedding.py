@@ -4,6 +4,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from kbc.models import complex, ntn
 from kbc.models.devices import choose_device
 from kbc.models.layers import EntityVectors, bags
 from kbc.models.scorer import Scorer
+from kbc.models.text_ntn import TextNTN, TextVectors
 from kbc.models.trainer import train_epoch
 from kbc.runtime import progress
 from kbc.runtime.threads import on_one_core
@@ -33,6 +35,13 @@ REPLAYED, REFRESH_RATE = 15, 0.5
 _SEEDING = threading.Lock()  # torch has one generator for all threads
 
 
+class Encoded(NamedTuple):
+    """What a text encoder gave."""
+
+    vectors: Array
+    rows: Array  # each entity's, or -1 if it has no text
+
+
 class Embedding:
     """Rows are cached_method by token, so what was learned survives a change of entities."""
 
@@ -44,10 +53,11 @@ class Embedding:
         vocabulary: Sequence[str] = (),
         weights: Mapping[str, Array] | None = None,
         in_ensemble: bool = False,
+        encoded: Encoded | None = None,
     ) -> None:
         self.settings, self.tokens, self.relations = settings, tokens, relations
         self.vocabulary, self.weights = list(vocabulary), dict(weights or {})
-        self.in_ensemble = in_ensemble
+        self.in_ensemble, self.encoded = in_ensemble, encoded
         self.coverage: float | None = None
 
     @cached_property
@@ -64,14 +74,14 @@ class Embedding:
         scorer.load_state_dict({name: torch.tensor(x) for name, x in self.weights.items()}, strict=False)
         # L-BFGS is the paper's optimiser; ComplEx is not the paper's model.
         optimiser = "adagrad" if isinstance(scorer, complex.ComplEx) else self.settings.optimiser
-        for epoch in progress.track(f"Training {self.settings.model}", range(epochs)):
-            lesson = edges
+        for epoch in progress.track(f"Training {self.settings.model}", range(epochs if len(edges) else 0)):
+            own = edges
             if fresh is not None:
-                lesson = np.concatenate([fresh, rng.choice(edges, min(REPLAYED * len(fresh), len(edges)), False)])
+                own = np.concatenate([fresh, rng.choice(edges, min(REPLAYED * len(fresh), len(edges)), False)])
             rate = scorer.rate * min(1, 2 * (1 - epoch / epochs))  # falling over the second half
             rate *= 1 if fresh is None else REFRESH_RATE
             with nullcontext() if dimension > SMALL_DIMENSION else on_one_core():
-                train_epoch(scorer, scorer.loss, scorer.batches(lesson, edges, rng), rate, optimiser)
+                train_epoch(scorer, scorer.loss, scorer.batches(own, edges, rng), rate, optimiser)
         self.weights = {name: values.cpu().numpy() for name, values in scorer.state_dict().items()}
         self.scorer = scorer
 
@@ -101,7 +111,8 @@ class Embedding:
         self.weights[SQUARES] = np.pad(self.weights.get(SQUARES, np.empty(0, np.float32)), (0, len(new)))
 
     def _build(self, token_vectors: Array) -> Scorer:
-        entities = EntityVectors(bags(self.tokens, self.vocabulary), torch.tensor(token_vectors))
+        names = bags(self.tokens, self.vocabulary), torch.tensor(token_vectors)
+        entities = TextVectors(*names, *self.encoded) if self.encoded else EntityVectors(*names)
         activation = torch.tanh if self.settings.activation == "tanh" else torch.sigmoid
         scorer: Scorer
         with _SEEDING, torch.random.fork_rng(devices=[]):
@@ -113,6 +124,8 @@ class Embedding:
                     scorer = ntn.Rescal(entities, self.relations)
                 case "single-layer":
                     scorer = ntn.SingleLayer(entities, self.relations, activation)
+                case _ if isinstance(entities, TextVectors):
+                    scorer = TextNTN(entities, self.relations, activation)
                 case _:
                     scorer = ntn.NeuralTensorNetwork(entities, self.relations, activation)
         return scorer.to(choose_device(self.settings.device))

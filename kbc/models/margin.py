@@ -16,22 +16,26 @@ HARD = 1 / 8  # share of the corruptions that are other values of the same relat
 L2 = 1e-4
 
 
+def relation_batches(edges: Array, rng: np.random.Generator) -> Iterator[tuple[Array, Array, Array]]:
+    """Subjects, their one relation, whose parameters are then read once, and answers."""
+    groups = split_by_relation(edges[rng.permutation(len(edges))])
+    chunks = [chunk for rows in groups for chunk in np.array_split(rows, -(-len(rows) // BATCH))]
+    for i in rng.permutation(len(chunks)):
+        yield chunks[i][:, 0], chunks[i][:1, 1], chunks[i][:, 2]
+
+
 class MarginScorer(Scorer):
     rate = 0.1
     corruptions = 64  # C in the paper; a batch shares them, so that they are scored by one product
 
     def batches(self, edges: Array, graph: Array, rng: np.random.Generator) -> Iterator[Batch]:
-        """A batch holds one relation, whose parameters are then read once."""
         entities = np.flatnonzero(np.bincount(graph[:, 0]))
         values = {int(rows[0, 1]): np.unique(rows[:, 2]) for rows in split_by_relation(graph)}
-        groups = split_by_relation(edges[rng.permutation(len(edges))])
-        chunks = [chunk for rows in groups for chunk in np.array_split(rows, -(-len(rows) // BATCH))]
-        for i in rng.permutation(len(chunks)):
-            subjects, relations, answers = chunks[i].T
+        for subjects, relation, answers in relation_batches(edges, rng):
             # Random entities teach what kind of thing an answer is; other values teach which one.
             hard = round(HARD * self.corruptions)
-            wrong = [rng.choice(entities, self.corruptions - hard), rng.choice(values[relations[0]], hard)]
-            yield subjects, relations[:1], answers, np.concatenate(wrong)
+            wrong = [rng.choice(entities, self.corruptions - hard), rng.choice(values[relation[0]], hard)]
+            yield subjects, relation, answers, np.concatenate(wrong)
 
     def loss(self, *batch: Tensor) -> Tensor:
         subjects, relation, answers, wrong = batch

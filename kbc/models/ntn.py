@@ -41,7 +41,7 @@ class NeuralTensorNetwork(MarginScorer):
     def compare(self, prepared: tuple[Tensor, ...], answers: Tensor, weights: list[Tensor]) -> Tensor:
         matrix, offset = prepared
         if answers.dim() == 2:  # one product for the whole batch
-            hidden = torch.addmm(offset.view(-1, 1), matrix.flatten(0, 1), answers.T).unflatten(0, (-1, SLICES))
+            hidden = torch.addmm(offset.view(-1, 1), matrix.flatten(0, 1), answers.T).unflatten(0, offset.shape)
         else:
             hidden = (matrix[:, :, None] * answers[:, None]).sum(-1) + offset[..., None]
         return (weights[-1][:, None] * self.activation(hidden)).sum(1)  # from [B, k, C]

@@ -55,8 +55,8 @@ def draw_training_set(ensemble: Ensemble, extra: Array | None = None) -> tuple[E
     thorough = settings.model == "ensemble" and not settings.quick
     # A lone model has no ranker to teach, and a quick one little time, so the caller's questions are enough.
     masks = draw_masks(index, _rounds(ensemble), rng, settings.effort) if extra is None or thorough else []
-    if masks:
-        index.names.prepare()
+    for witness in ensemble.witnesses:
+        witness.prepare()
     work = partial(_on_masked_graph, ensemble, masks)
     done = in_processes("Fitting 1/4: masked graphs", work, range(len(masks)))
     parts = [asked for asked, _ in done]
