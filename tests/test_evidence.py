@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from kbc import Settings
 from kbc.completion.explanations import explain
 from kbc.completion.proposals import propose
-from kbc.data.facts import Facts
+from kbc.data.facts import NEW_VALUES, Facts
 from kbc.data.index import Index
 from kbc.data.names import name_pieces
 from kbc.data.tokens import fold
@@ -34,14 +34,17 @@ QUESTIONS = [
 @given(small_graphs)
 @settings(max_examples=25)
 def test_every_witness_describes_any_question_with_finite_features(triples):
-    index = Index(Facts.from_triples(triples).with_entities(["stranger"]))
-    ensemble = Ensemble(index, Settings(epochs=1), {kind.name: {} for kind in ENSEMBLE}).fit()
+    texts = {head: f"{head} has {relation} {tail}, or x" for head, relation, tail in triples}
+    index = Index(Facts.from_triples(triples).with_entities(["stranger"]).with_texts(texts))
+    ensemble = Ensemble(
+        index, Settings(epochs=1), {kind.name: {} for kind in ENSEMBLE if kind.name != "NTN on text"}
+    ).fit()
     questions = np.array([(s, r) for r in range(index.relations) for s in range(index.entities)])
     featurised = ensemble.featurise(questions, lambda batch: batch)
     assert featurised.features.shape[1] == len(ensemble.features)
     assert np.isfinite(featurised.features).all()
     assert not index.facts.among(featurised.edges, index.edges).any()
-    assert index.degree[featurised.candidates].all()
+    assert (np.append(index.present, [False] * NEW_VALUES)[featurised.candidates] | (featurised.quoted > 0)).all()
 
 
 @given(small_graphs, st.lists(st.integers(0, 5), min_size=1, max_size=3))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 
@@ -19,9 +19,7 @@ def of_settings(settings: Settings) -> str:
 
 
 def of_request(facts: Facts, settings: Settings, *arguments: object) -> str:
-    parts = (getattr(facts, field.name) for field in fields(facts))
-    graph = [part if isinstance(part, list) else hashlib.sha256(part.tobytes()).hexdigest() for part in parts]
-    return of_values(graph, of_settings(settings), arguments)
+    return of_values(facts.digest, of_settings(settings), arguments)
 
 
 def of_models(folder: Path) -> str:

@@ -9,6 +9,7 @@ from kbc.confidence.estimator import Confidence
 from kbc.data.facts import Array, Facts
 from kbc.data.index import Index
 from kbc.data.schema import Schema
+from kbc.data.texts import FEWEST_TEXTS, Texts
 from kbc.evidence.ensemble import Ensemble
 from kbc.evidence.witness import State
 from kbc.ranking.pipeline import Pipeline
@@ -65,10 +66,11 @@ class Model:
     def refreshed(self, facts: Facts) -> Model | None:
         """Brought up to date with slightly different facts; None if they differ too much."""
         old = self.facts
-        if facts.relations != old.relations:
+        if facts.relations != old.relations or Texts(facts).usable != self.index.texts.usable:
             return None
         fresh = facts.triples[~facts.among(facts.triples, facts.translate(old.triples, old.keys, old.relations))]
         drift = self.drift + (2 * len(fresh) + len(old.triples) - len(facts.triples)) / len(old.triples)
+        drift += _changed_texts(old, facts)
         if drift > MOST_DRIFT:
             return None
         model = Model.of(self.ensemble.with_index(Index(facts)).fit(fresh), self.weighing, drift)
@@ -100,3 +102,9 @@ class Model:
 
     def _heeding_rejections(self) -> Model:
         return Model(self.confidence.recalibrated(), self.drift)
+
+
+def _changed_texts(old: Facts, new: Facts) -> float:
+    """As a share of all texts."""
+    before, after = (set(filter(None, facts.texts)) for facts in (old, new))
+    return len(after - before) / max(len(after), FEWEST_TEXTS / MOST_DRIFT)

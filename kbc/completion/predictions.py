@@ -42,9 +42,9 @@ def predict(
     confidence[facts.among(triples, facts.rejected)] = 0
     answers: list[list[Answer]] = [[] for _ in questions]
     for row in np.argsort(-confidence, kind="stable").tolist():
-        answers[question[row]].append(
-            answer_of(pipeline.ensemble, *edges[row].tolist(), float(f"{confidence[row]:.4g}"))
-        )
+        subject, relation, answer = edges[row].tolist()
+        rounded = float(f"{confidence[row]:.4g}")
+        answers[question[row]].append(answer_of(pipeline.ensemble, subject, relation, answer, rounded))
     return [Prediction(*asked, answers[i], notes.get(i)) for i, asked in enumerate(questions)]
 
 

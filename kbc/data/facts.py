@@ -1,5 +1,7 @@
 """A graph as integer arrays and names: what all numeric code takes."""
 
+import hashlib
+import json
 from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
@@ -10,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from kbc.data.properties import Property
 from kbc.errors import unknown_relation
 from kbc.records import Triple
 
@@ -68,6 +71,7 @@ class Facts:
     foreign: Array = field(default_factory=lambda: np.empty(0, np.int64))  # in a part: entities that others own
     texts: list[str] = field(default_factory=list)  # each entity's description, or ""; empty if none has one
     rejected_values: list[list[str]] = field(default_factory=list)  # (head's key, relation, a value that is no node)
+    properties: list[Property] = field(default_factory=list)  # of adopted nodes
 
     @classmethod
     def from_triples(cls, triples: Iterable[Triple], names: Mapping[str, str] | None = None) -> Facts:
@@ -116,7 +120,7 @@ class Facts:
         arrays: dict[str, Any] = {
             name: kept.distinct(_renumbered(getattr(self, name), entity, relation)) for name in ROW_FIELDS
         }
-        return replace(kept, **arrays)
+        return replace(kept, properties=[column.renumbered(entity) for column in self.properties], **arrays)
 
     @cached_property
     def entity_ids(self) -> dict[str, int]:
@@ -174,9 +178,19 @@ class Facts:
         backwards = rows[:, ::-1] + np.array([0, len(self.relations), 0], rows.dtype)
         return np.concatenate([rows, backwards])
 
+    @cached_property
+    def digest(self) -> str:
+        """Of all that it holds."""
+
+        def plain(part: Any) -> object:
+            if isinstance(part, np.ndarray):
+                return hashlib.sha256(part.astype(np.float64).tobytes()).hexdigest()
+            return [getattr(part, own.name) for own in fields(part)]
+
+        return hashlib.sha256(json.dumps(self, default=plain).encode()).hexdigest()
+
     def same_as(self, other: Facts) -> bool:
-        pairs = ((getattr(self, part.name), getattr(other, part.name)) for part in fields(self))
-        return all(mine == theirs if isinstance(mine, list) else np.array_equal(mine, theirs) for mine, theirs in pairs)
+        return self.digest == other.digest
 
     def with_entities(self, keys: Iterable[str]) -> Facts:
         """Append entities that have no facts yet. Existing ids stay."""

@@ -72,7 +72,7 @@ class Texts:
 
     @property
     def usable(self) -> bool:
-        return np.count_nonzero(self.lengths) >= FEWEST_TEXTS
+        return bool(np.count_nonzero(self.lengths) >= FEWEST_TEXTS)
 
     @cached_property
     def tokens(self) -> Tokens:

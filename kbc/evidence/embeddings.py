@@ -13,7 +13,6 @@ from kbc.data.facts import Array
 from kbc.evidence.witness import Citation, Retrieval, Witness
 from kbc.models import ntn
 from kbc.models.embedding import Embedding, Encoded
-from kbc.runtime.memo import cached_method
 from kbc.settings import Settings
 
 LONE_RETRIEVED = 200
@@ -30,15 +29,19 @@ class EmbeddingWitness(Witness):
     features: ClassVar[tuple[str, ...]] = ("+probability", "+score")
     cites_below = 0.01
     retrieved = 10
+    fewest_facts = 20  # for a relation to have parameters of its own in the ensemble; each costs a step an epoch
 
     @property
     def alone(self) -> bool:
         return self.settings.model != "ensemble"
 
-    @property
-    def most_ranked(self) -> int | None:
-        """Of a relation's commonest values. None ranks every entity that could be an answer."""
-        return None if self.alone else NAMED
+    def ranked(self, relation: int) -> Array:
+        """The entities among which it looks for answers."""
+        return self.index.pool(relation) if self.alone else self.commonest(relation, NAMED)
+
+    def commonest(self, relation: int, count: int) -> Array:
+        pool, uses = self.index.pool(relation), self.index.counts(self.index.inverse(relation))
+        return np.sort(pool[np.argsort(-uses[pool], kind="stable")[: np.clip(np.count_nonzero(uses), 1, count)]])
 
     def model_settings(self) -> Settings:
         return self.settings if self.alone else replace(self.settings, model="ntn")
@@ -65,7 +68,7 @@ class EmbeddingWitness(Witness):
     @cached_property
     def rows(self) -> Array:
         """Each directed relation's parameters. Those that are too small to study share one set for each direction."""
-        studied = self.index.studied
+        studied = self.index.studied & (self.alone | (self.index.sizes >= self.fewest_facts))
         shared = studied.sum() + (np.arange(len(studied)) >= len(studied) // 2)
         self.state.setdefault("rows", np.where(studied, studied.cumsum() - 1, shared).astype(np.int32))
         return self.state["rows"]
@@ -112,18 +115,8 @@ class EmbeddingWitness(Witness):
         size = max(1, CELLS // max(1, columns * self.embedding.scorer.cost))
         return [slice(start, start + size) for start in range(0, rows, size)]
 
-    @cached_method(4)
-    def _pool(self, relation: int) -> Array:
-        pool = self.index.pool(relation)
-        uses = self.index.counts(self.index.inverse(relation))
-        if self.most_ranked is None:
-            return pool
-        return np.sort(
-            pool[np.argsort(-uses[pool], kind="stable")[: np.clip(np.count_nonzero(uses), 1, self.most_ranked)]]
-        )
-
     def retrieve(self, relation: int, subjects: Array) -> Retrieval:
-        pool = self._pool(relation)
+        pool = self.ranked(relation)
         known = self.index.matrix(relation)[subjects][:, pool]
         answers, retrieved, totals = self._of(pool), [], []
         for chunk in self._chunks(len(subjects), len(pool)):

@@ -11,16 +11,14 @@ from kbc.evidence.likeness import LIKENESS, likeness
 from kbc.evidence.neighbours import NEIGHBOURS, VOTES, votes_of
 from kbc.evidence.witness import Retrieval
 
-REFERENCE = 512  # subjects against which a score read backwards is normalised
-
 
 class VectorWitness(EmbeddingWitness):
     features = (*EmbeddingWitness.features, "+score reversed", "+log probability reversed", *VOTES, *LIKENESS)
     costly = True
+    reference = 512  # subjects against which a score read backwards is normalised
 
-    @property
-    def most_ranked(self) -> int | None:
-        return SCORED if self.index.large and not self.alone else None
+    def ranked(self, relation: int) -> Array:
+        return self.commonest(relation, SCORED) if self.index.large and not self.alone else self.index.pool(relation)
 
     def retrieve(self, relation: int, subjects: Array) -> Retrieval:
         scores = super().retrieve(relation, subjects)
@@ -50,7 +48,7 @@ class VectorWitness(EmbeddingWitness):
         """The candidate's score for the subject, raw and against its scores for other subjects."""
         holders, inverse = self.index.holders(relation), self.index.inverse(relation)
         others, position = self._distinct(candidates % self.index.entities)
-        reference = self._of(holders[:: max(1, len(holders) // (REFERENCE // (8 if self.index.large else 1)))])
+        reference = self._of(holders[:: max(1, len(holders) // (self.reference // (8 if self.index.large else 1)))])
         chunks = self._chunks(len(others), len(reference))
         totals = torch.cat([self._score(others[chunk], inverse, reference).logsumexp(1) for chunk in chunks])
         scores = self._pair_scores(subjects, relation, candidates, backwards=True)

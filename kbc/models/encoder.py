@@ -121,7 +121,7 @@ def _downloaded(encoder: str) -> str:
         return folder
     # One connection is enough, as a model is one large file.
     download = partial(snapshot_download, encoder, allow_patterns=_FILES, max_workers=1)
-    files = download(dry_run=True, tqdm_class=_reporting(lambda _: None))
+    files: Any = download(dry_run=True, tqdm_class=_reporting(lambda _: None))
     with progress.stage(
         f"Downloading {encoder}", sum(file.file_size for file in files if file.will_download)
     ) as advance:

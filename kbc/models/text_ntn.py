@@ -16,7 +16,7 @@ from kbc.models.ntn import Activation, NeuralTensorNetwork
 from kbc.models.scorer import Batch
 
 SLICES = 2
-SAMPLED = 512
+SAMPLED = (64, 512)  # entities: as many as a batch has facts, within these bounds
 SHARPNESS = 24.0  # the output weights start at this in sum: the inverse of the softmax's temperature
 PARAMETERS = 12_000_000  # in all relations' tensors, which sets their rank
 RANKS = (8, 128)
@@ -66,10 +66,10 @@ class TextNTN(NeuralTensorNetwork):
         return moved.view(-1, SLICES, d) + subjects[:, None], torch.addmm(bias, subjects, of_subject.T)
 
     def batches(self, edges: Array, graph: Array, rng: np.random.Generator) -> Iterator[Batch]:
-        """The wrong answers are the batch's other answers, its subjects and a random sample."""
+        """The wrong answers are the batch's other answers and a random sample."""
         entities = np.flatnonzero(np.bincount(graph[:, [0, 2]].ravel()))
         for subjects, relation, answers in relation_batches(edges, rng):
-            drawn = np.concatenate([answers, rng.choice(entities, SAMPLED)])
+            drawn = np.concatenate([answers, rng.choice(entities, np.clip(len(answers), *SAMPLED))])
             candidates, position = np.unique(drawn, return_inverse=True)
             yield subjects, relation, position[: len(answers)], candidates
 

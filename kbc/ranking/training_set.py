@@ -73,7 +73,7 @@ def draw_training_set(ensemble: Ensemble, extra: Array | None = None) -> tuple[E
 def _rounds(ensemble: Ensemble) -> int:
     costly = ensemble.settings.model != "ensemble" or any(witness.costly for witness in ensemble.witnesses)
     budget = ensemble.settings.effort * FACTS_FITTED / (2 if costly else 1)
-    rounds = int(np.clip(budget // len(ensemble.index.triples), 1, MOST_ROUNDS))
+    rounds = int(np.clip(budget // len(ensemble.index.triples), 1, MOST_ROUNDS - 2 * costly))
     return max(1, rounds - rounds % 2)  # so that no core waits for an odd one
 
 

@@ -73,8 +73,8 @@ def find(tokens: Tokens, subjects: Array, wanted: Rows, values: Array) -> Array:
                 if flat[cell] == wanted[1][i]:
                     if n == len(found):
                         found = np.concatenate((found, found))
-                    done = np.int64(values[i])
-                    found[n] = slot, cell // LONGEST_SPAN, cell % LONGEST_SPAN, done
+                    done = int(values[i])
+                    found[n, :3], found[n, 3] = (slot, cell // LONGEST_SPAN, cell % LONGEST_SPAN), done
                     n += 1
     return found[:n]
 

@@ -21,6 +21,7 @@ EPOCHS = 3
 MOST_SLOTS = 2500  # of one relation, to train on
 MOST_VALUES = 20  # of one slot
 FEWEST_FOUND, RARELY = 2, 0.01  # slots whose value is in the text, for a relation to be read; and their least share
+MOST_RECENT = 100_000  # slots
 STEPS = 1000  # between reports of progress
 FEATURES = ("+probability", "+odds", "+share", "times", "length", "rewritten", "no node")
 
@@ -65,7 +66,10 @@ class SpanReader(Witness):
     def retrieve(self, relation: int, subjects: Array) -> Retrieval:
         ids = np.full((len(subjects), spans.KEPT + 1), -1, np.int32)
         values = np.zeros((*ids.shape, len(FEATURES)), np.float32)
+        if len(self._recent) > MOST_RECENT:
+            self._recent.clear()
         for i, (total, reads) in enumerate(self._reads(relation, subjects)):
+            self._recent[int(subjects[i]), relation] = reads
             for j, read in enumerate(reads):
                 absent = read.answer >= self.index.entities or not self.index.present[read.answer]
                 ids[i, j] = read.answer
@@ -85,7 +89,9 @@ class SpanReader(Witness):
         return relation in self.state["relations"]
 
     def read(self, subject: int, relation: int, answer: int) -> Read | None:
-        return next((read for read in self._of_one(subject, relation) if read.answer == answer), None)
+        if (reads := self._recent.get((subject, relation))) is None:
+            reads = self._reads(relation, np.array([subject], np.int32))[0][1]
+        return next((read for read in reads if read.answer == answer), None)
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         if not (read := self.read(subject, relation, answer)):
@@ -94,9 +100,10 @@ class SpanReader(Witness):
         # A value that the text is fairly sure to state is the best reason that there is.
         return [Citation(f"its text gives {read.value}: “{quote.text}”", min(1.0, 2 * read.probability), quote=quote)]
 
-    @cached_method(16)
-    def _of_one(self, subject: int, relation: int) -> list[Read]:
-        return self._reads(relation, np.array([subject], np.int32))[0][1]
+    @cached_property
+    def _recent(self) -> dict[tuple[int, int], list[Read]]:
+        """By slot. Naming and citing a candidate come soon after retrieving it."""
+        return {}
 
     @cached_property
     def _context(self) -> spans.Context:
