@@ -72,6 +72,7 @@ class Facts:
     texts: list[str] = field(default_factory=list)  # each entity's description, or ""; empty if none has one
     rejected_values: list[list[str]] = field(default_factory=list)  # (head's key, relation, a value that is no node)
     properties: list[Property] = field(default_factory=list)  # of adopted nodes
+    accepted_properties: list[list[str]] = field(default_factory=list)  # (key, property, "bulk" or "review")
 
     @classmethod
     def from_triples(cls, triples: Iterable[Triple], names: Mapping[str, str] | None = None) -> Facts:
@@ -111,6 +112,7 @@ class Facts:
             kinds=kinds,
             texts=[self.texts[i] for i in chosen] if self.texts else [],
             rejected_values=self.rejected_values,
+            accepted_properties=self.accepted_properties,
         )
         if not rows:
             return kept
