@@ -27,6 +27,7 @@ def home(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("NEO4J_")]:
             patch.delenv(name)
         patch.setenv("KBC_HOME", str(folder))
+        patch.setenv("KBC_BACKGROUND", "0")
         yield folder
     for store in (folder, folder / "demo"):
         PrivateServer(store).stop()

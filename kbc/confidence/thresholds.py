@@ -63,9 +63,8 @@ class Thresholds:
     def for_gaps(self, relation: int, confidences: Array) -> float | None:
         """`confidences` are those of the real gaps' candidates. None lets nothing pass.
 
-        Real gaps can be harder on the whole than held-out ones, even when each confidence is true, so their own
-        mean has to reach the target too. It does so with a margin where answers are absent: on thinned graphs,
-        errors then exceed the stated ones by about the absent share.
+        Their mean has to reach the target, with a margin where answers are absent: on thinned graphs, errors then
+        exceed the stated ones by about the absent share.
         """
         if self.min_confidence is not None or not self.estimator.measured:
             return self.min_confidence
@@ -89,7 +88,7 @@ class Thresholds:
         return self.estimator.applies(relation) >= self.precision or bool(reader and reader.reads(relation))
 
     def _vouched(self, relation: int, share: float) -> Array:
-        """For each cut, whether the held-out precision above it is high enough, with this share of absent answers."""
+        """For each cut, whether the held-out answers above it bear the confidences out, with this share of absent ones."""
         held_out = self.held_out
         passed = np.searchsorted(
             CUTS,
@@ -111,6 +110,4 @@ class Thresholds:
         own = counts(held_out.relations == relation)
         others = counts(held_out.relations != relation)
         borrowed = np.minimum(1, (BORROWED - own.sum(axis=0)).clip(min=0) / (others.sum(axis=0) + 1e-9))
-        right, wrong = own + borrowed * others + 0.5
-        allowed = 1 - self.precision
-        return (wrong <= allowed * (right + wrong)) & (1 - betaincinv(right, wrong, RISK) <= TOLERANCE * allowed)
+        return 1 - betaincinv(*(own + borrowed * others + 0.5), RISK) <= TOLERANCE * (1 - self.precision)

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 import torch
+from scipy.sparse import csr_array
 from torch import Tensor
 
 from kbc.data.facts import Array
@@ -38,6 +39,10 @@ class EmbeddingWitness(Witness):
     def ranked(self, relation: int) -> Array:
         """The entities among which it looks for answers."""
         return self.index.pool(relation) if self.alone else self.commonest(relation, NAMED)
+
+    def excluded(self, relation: int, subjects: Array) -> csr_array:
+        """[B, entities]: what cannot be a new answer."""
+        return self.index.matrix(relation)[subjects]
 
     def commonest(self, relation: int, count: int) -> Array:
         pool, uses = self.index.pool(relation), self.index.counts(self.index.inverse(relation))
@@ -117,7 +122,7 @@ class EmbeddingWitness(Witness):
 
     def retrieve(self, relation: int, subjects: Array) -> Retrieval:
         pool = self.ranked(relation)
-        known = self.index.matrix(relation)[subjects][:, pool]
+        known = self.excluded(relation, subjects)[:, pool]
         answers, retrieved, totals = self._of(pool), [], []
         for chunk in self._chunks(len(subjects), len(pool)):
             scores = self._score(self._of(subjects[chunk]), relation, answers)

@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from kbc.data.facts import Array
 from kbc.data.index import Index
@@ -45,6 +46,11 @@ class TextNTNWitness(VectorWitness):
         if described[answers].sum() < DESCRIBED * len(answers):
             return common
         return self.commonest(relation, SCORED) if index.large else np.union1d(common, pool[described[pool]])
+
+    def excluded(self, relation: int, subjects: Array) -> csr_array:
+        """Also the subject, whose text is always the nearest to its own."""
+        known = super().excluded(relation, subjects)
+        return known + csr_array((np.ones(len(subjects)), (np.arange(len(subjects)), subjects)), shape=known.shape)
 
     @cached_property
     def training_edges(self) -> Array:
