@@ -26,17 +26,22 @@ CREATE (:Entity {key: key, name: name, kbc_run: $run, kbc_name: CASE WHEN name <
 """
 
 
+def matching(label: Label, earlier: Sequence[Label]) -> str:
+    """The nodes that take their key from this label."""
+    tests = [f"NOT n:{identifier(other.label)}" for other in earlier]
+    # STARTS WITH '' holds for strings only: an Entity without a text key is not one of kbc's.
+    tests.append("n.key STARTS WITH ''" if label is ENTITY else "n.kbc_kind IS NULL")
+    return f"MATCH (n:{identifier(label.label)}) WHERE {' AND '.join(tests)}"
+
+
 def find(label: Label, earlier: Sequence[Label], condition: str) -> str:
     """For each set of labels: ids, keys and names. False stands for a missing key, or a name that adds nothing.
 
     True stands for a name too long to be collected in the server's memory, which `long_names` streams.
     """
     key, name = identifier(label.key), identifier(label.name)
-    tests = [condition.format(key=key, name=name), *(f"NOT n:{identifier(other.label)}" for other in earlier)]
-    # STARTS WITH '' holds for strings only: an Entity without a text key is not one of kbc's.
-    tests.append("n.key STARTS WITH ''" if label is ENTITY else "n.kbc_kind IS NULL")
     return f"""
-    MATCH (n:{identifier(label.label)}) WHERE {" AND ".join(tests)}
+    {matching(label, earlier)} AND {condition.format(key=key, name=name)}
     WITH n, n.{key} AS key, toStringOrNull(n.{name}) AS name
     RETURN labels(n), collect(id(n)), collect(coalesce(key, false)),
         collect(CASE WHEN name <> key THEN CASE WHEN size(name) > 1000 THEN true ELSE name END ELSE false END)

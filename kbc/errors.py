@@ -12,7 +12,7 @@ class KbcError(Exception):
 def unknown_relation(name: str, known: Sequence[str]) -> KbcError:
     close = nearest(name, known, 0.3)
     hint = f"Did you mean {close}?" if close else f"It has {some(known) or 'none yet'}."
-    return KbcError(f"The graph has no relation {name!r}. {hint} `kbc status` lists the relations.")
+    return KbcError(f"The graph has no relation {name!r}. {hint} `kbc status` lists the relations and properties.")
 
 
 def newer_format(what: str, found: object, known: int) -> KbcError:

@@ -19,6 +19,16 @@ class Label:
 
 
 @dataclass(frozen=True)
+class PropertyUse:
+    """How kbc reads a property of these labels."""
+
+    property: str
+    kind: str  # "category", "number", "date" or "identifier", or a "... list"; "text", "vector", "secret" or "ignored"
+    labels: list[str]
+    nodes: int
+
+
+@dataclass(frozen=True)
 class Adopted:
     labels: list[Label]  # with those adopted earlier
     nodes: dict[str, int]  # of each label

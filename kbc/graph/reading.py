@@ -14,10 +14,13 @@ from kbc.cypher import facts as cypher
 from kbc.cypher import proposals
 from kbc.cypher.nodes import ENTITY
 from kbc.data.facts import LONGEST_TEXT, Array, Facts, Numbering, no_triples, positions
-from kbc.errors import KbcError
+from kbc.data.properties import Property
+from kbc.errors import KbcError, unknown_relation
 from kbc.graph import adoption
+from kbc.graph.columns import Contents, read_contents
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory, Nodes
+from kbc.graph.property_kinds import VECTOR
 from kbc.graph.read_only import check_only_reads
 from kbc.graph.texts import read_texts
 from kbc.records import Triple
@@ -29,16 +32,20 @@ HEADS = 100_000  # whose edges are read at once, which bounds the server's memor
 def read_facts(
     graph: Connection, needed: Sequence[str] = (), may_be_empty: bool = False, longest_text: int | None = LONGEST_TEXT
 ) -> Facts:
-    """`needed` relations are checked now, as a misspelling should not cost a fit. None reads the texts whole."""
+    """`needed` relations are checked now, as a misspelling should not cost a fit.
+
+    Without a `longest_text`, the stored texts are read whole, and no other property is.
+    """
     facts = graph.reading(partial(_read, longest_text))
-    if not (len(facts.triples) or may_be_empty):
+    if not (len(facts.triples) or facts.properties or may_be_empty):
         command = adoption.command_for(adoption.unadopted(graph))
         advice = f"To work on the nodes that it has, run `{command}`." if command else "Run `kbc import FILE`."
         raise KbcError(f"The graph at {graph.address} has no facts yet. {advice}")
-    for relation in needed:
-        if relation not in facts.relation_ids and [relation] in graph.read(cypher.RELATION_TYPES):
+    known = [*facts.relations, *(column.name for column in facts.properties if column.kind != VECTOR)]
+    for relation in sorted(set(needed).difference(known)):
+        if [relation] in graph.read(cypher.RELATION_TYPES):
             raise KbcError(f"No {relation} fact joins two nodes that kbc works on. Add their labels with `kbc adopt`.")
-        facts.relation_id(relation)
+        raise unknown_relation(relation, known)
     return facts
 
 
@@ -79,6 +86,8 @@ def _read(longest_text: int | None, run: Run) -> Facts:
         texts = read_texts(directory, nodes.ids, longest_text)
     ids, relations = np.array(nodes.ids, np.int64), Numbering()
     position = positions(ids)
+    contents = read_contents(directory, position, ()) if longest_text else Contents()
+    texts = _joined(texts, contents.prose, len(ids), longest_text)
     by_way: dict[str | None, list[Array]] = defaultdict(lambda: [no_triples()])
 
     def keep(groups: list[Row]) -> None:
@@ -104,10 +113,33 @@ def _read(longest_text: int | None, run: Run) -> Facts:
     }
     refused.update(facts.decode(rejected))
     facts = replace(facts, triples=facts.triples[~facts.among(facts.triples, bulk)])
-    facts = replace(facts, elsewhere=np.concatenate(by_way["elsewhere"]), texts=texts)
-    adopted = np.array([label is not ENTITY for label in nodes.found_by], bool)[nodes.kinds]
-    facts = _with_rejections(_labelled(facts, nodes).in_order(also=adopted), refused)
-    return facts if any(facts.texts) else replace(facts, texts=[])
+    facts = replace(facts, elsewhere=np.concatenate(by_way["elsewhere"]), texts=texts, properties=contents.properties)
+    facts = _with_rejections(_labelled(facts, nodes).in_order(also=_worth_reading(facts, nodes)), refused)
+    return replace(facts, texts=facts.texts if any(facts.texts) else [], properties=[*map(_in_order, facts.properties)])
+
+
+def _joined(texts: list[str], more: dict[int, str], size: int, longest: int | None) -> list[str]:
+    texts = texts or [""] * size * bool(more)
+    for row, text in more.items():
+        if row >= 0:
+            texts[row] = (f"{texts[row]}\n{text}" if texts[row] else text)[:longest]
+    return texts
+
+
+def _worth_reading(facts: Facts, nodes: Nodes) -> Array:
+    """Even without an edge: the adopted nodes, and the entities that have a text or a property."""
+    chosen = np.array([label is not ENTITY for label in nodes.found_by], bool)[nodes.kinds]
+    chosen[: len(facts.texts)] |= np.fromiter(map(bool, facts.texts), bool)
+    for column in facts.properties:
+        chosen[column.entities] = True
+    return chosen
+
+
+def _in_order(column: Property) -> Property:
+    """Vectors follow their entities, so that the order of the stored nodes changes nothing."""
+    if column.kind != VECTOR:
+        return column
+    return replace(column, codes=np.arange(len(column.codes)), numbers=column.numbers[column.codes])
 
 
 def _with_rejections(facts: Facts, triples: set[Triple]) -> Facts:
