@@ -18,6 +18,8 @@ from kbc.confidence.calibration_set import CalibrationSet
 from kbc.confidence.curves import Curve
 from kbc.data.facts import Facts
 from kbc.data.index import Index
+from kbc.data.properties import Property
+from kbc.data.sources import Source
 from kbc.errors import KbcError
 from kbc.evidence.ensemble import Ensemble
 from kbc.ranking.network import Network
@@ -30,7 +32,7 @@ KEPT = 6  # model files for one graph
 # The only classes that a file can ask for: unlike a pickle, it runs no code.
 _RECORDS = {
     record.__name__: record
-    for record in (Facts, Ranker, Stage, Scaler, Network, CalibrationSet, Calibration, Curve, Absence)
+    for record in (Facts, Property, Source, Ranker, Stage, Scaler, Network, CalibrationSet, Calibration, Curve, Absence)
 }
 
 

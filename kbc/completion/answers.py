@@ -4,6 +4,7 @@ import numpy as np
 
 from kbc.data.candidates import Scored
 from kbc.data.facts import Array
+from kbc.data.sources import NODE
 from kbc.data.values import is_informative
 from kbc.evidence.ensemble import Ensemble
 from kbc.records import Answer
@@ -11,11 +12,14 @@ from kbc.records import Answer
 
 def answer_of(ensemble: Ensemble, subject: int, relation: int, answer: int, confidence: float = 0) -> Answer:
     facts = ensemble.index.facts
+    kind = "value" if ensemble.index.sort_of_answers(relation) == NODE else "property"
     if answer < len(facts.keys):
-        return Answer(facts.keys[answer], facts.names[answer], confidence)
+        if facts.sorts[answer] == NODE and kind == "value":
+            return Answer(facts.keys[answer], facts.names[answer], confidence)
+        return Answer(facts.names[answer], facts.names[answer], confidence, kind)
     read = ensemble.reader and ensemble.reader.read(subject, relation, answer)
     assert read, "only the reader gives such ids"
-    return Answer(read.value, read.value, confidence, "value")
+    return Answer(read.value, read.value, confidence, kind)
 
 
 def is_worth_giving(answer: Answer) -> bool:

@@ -6,6 +6,7 @@ from itertools import islice
 import numpy as np
 
 from kbc.completion.answers import answer_of
+from kbc.completion.copying import may_answer
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
 from kbc.data.facts import Array
@@ -57,6 +58,7 @@ def _suspects(whole: Model, blind: Pipeline, triples: Array, top: int) -> list[S
     doubt = (1 - scored.total(confidence * best)) * np.where(unique, 1, BENEFIT_OF_DOUBT)
     belief = np.maximum(confidence[own], doubt)[scored.question]
     rows = np.flatnonzero(best & (confidence >= LIKELY) & (confidence > belief))
+    rows = rows[may_answer(blind.ensemble, scored.edges[rows])]
     rows = rows[np.argsort(belief[rows], kind="stable")]
     differing = (row for row in rows if _differs(blind, triples[scored.question[row]], int(scored.candidates[row])))
     rows = np.fromiter(islice(differing, top), int)

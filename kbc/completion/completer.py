@@ -14,6 +14,7 @@ from kbc.completion.predictions import predict
 from kbc.completion.proposals import GUESSES, propose
 from kbc.completion.questions import resolve, unseen_notes
 from kbc.completion.shards import Shards
+from kbc.completion.translation import Translation
 from kbc.data.facts import Facts
 from kbc.errors import KbcError
 from kbc.records import (
@@ -45,6 +46,7 @@ class Completer:
     def __init__(self, facts: Facts, settings: Settings, saved: SavedModels) -> None:
         self.facts, self.shards, self.saved = facts, Shards(facts), saved
         self.settings = self.shards.adapted(settings)
+        self.translation = Translation(self.shards.properties.relations, self.shards.properties.sources)
 
     @cached_property
     def first(self) -> Model:
@@ -58,16 +60,17 @@ class Completer:
         return how, self.first.ensemble.vector_coverage()
 
     def propose(self, request: Request, standing: Sequence[Triple]) -> Proposed:
-        chosen = [self.facts.relation_id(name) for name in dict.fromkeys(request.relations)] or None
+        chosen = [r for name in dict.fromkeys(request.relations) for r in self.translation.relation_ids(name)] or None
         found = self._everywhere(
             partial(
                 propose,
                 relations=chosen,
                 precision=request.precision,
                 min_confidence=request.min_confidence,
-                standing=standing,
+                standing=self.translation.standing(standing),
             )
         )
+        found = list(map(self.translation.proposed, found))
         outcomes = defaultdict(list)
         for outcome in (outcome for shard in found for outcome in shard.relations):
             outcomes[outcome.relation].append(outcome)
@@ -84,8 +87,9 @@ class Completer:
         self, questions: Sequence[Question], top: int, texts: Mapping[str, str] | None = None
     ) -> list[Prediction]:
         """Any shard may own a question's open head."""
-        given, questions = questions, resolve(self.facts, questions)
-        key_of = {end: key for pair in zip(given, questions, strict=True) for end, key in zip(*pair, strict=True)}
+        given, resolved = questions, resolve(self.facts, questions, self.translation.properties)
+        questions = list(map(self.translation.question, resolved))
+        key_of = {end: key for pair in zip(given, resolved, strict=True) for end, key in zip(*pair, strict=True)}
         if unasked := (texts or {}).keys() - key_of.keys():
             raise KbcError(f"There is a text for {some(sorted(unasked))}, but no question about it. Check the name.")
         texts = {str(key_of[name]): text for name, text in (texts or {}).items()}
@@ -108,17 +112,22 @@ class Completer:
                 note = own.note if i not in merged or merged[i].note else None
                 merged[i] = replace(own, answers=sorted(answers, key=lambda a: -a.confidence)[:top], note=note)
         notes = unseen_notes(self.facts, questions, texts)
-        return [replace(merged[i], note=note or merged[i].note) for i, note in enumerate(notes)]
+        return [Prediction(*resolved[i], merged[i].answers, note or merged[i].note) for i, note in enumerate(notes)]
 
     def explain(self, triple: Triple) -> Explanation:
-        head, relation, tail = map(str, resolve(self.facts, [triple])[0])
+        (resolved,) = resolve(self.facts, [triple], self.translation.properties)
+        head, relation, tail = map(str, self.translation.question(resolved))
         (found,) = self._on_shards({self.shards.owner(head): partial(explain, triple=(head, relation, tail))})
-        return replace(found, note=unseen_notes(self.facts, [(head, relation, tail)])[0])
+        found = replace(self.translation.explanation(found), note=unseen_notes(self.facts, [(head, relation, tail)])[0])
+        node = self.facts.entity_ids.get(found.head, -1)
+        stored = any(column.name == found.relation and found.tail in column.of(node) for column in self.facts.properties)
+        return replace(found, stored=found.stored or stored)
 
     def audit(self, top: int) -> Audit:
         found = self._everywhere(partial(audit, top=top))
         suspects = sorted((suspect for shard in found for suspect in shard.suspects), key=lambda s: s.confidence)
-        return Audit(suspects[:top], list(dict.fromkeys(spelling for shard in found for spelling in shard.spellings)))
+        suspects = list(map(self.translation.suspect, suspects[:top]))
+        return Audit(suspects, list(dict.fromkeys(spelling for shard in found for spelling in shard.spellings)))
 
     def _everywhere[R](self, work: Callable[[Model], R]) -> list[R]:
         return self._on_shards(dict.fromkeys(range(self.shards.count), work))

@@ -3,12 +3,14 @@
 import numpy as np
 
 from kbc.completion.answers import answer_of, is_rejected
+from kbc.completion.copying import ESTIMATED, may_answer
 from kbc.completion.model import Model
 from kbc.completion.questions import with_unseen, without
 from kbc.completion.reasons import strongest
 from kbc.data.facts import Array
 from kbc.data.index import Index
 from kbc.data.schema import Schema
+from kbc.data.sources import NODE
 from kbc.ranking.pipeline import Pipeline
 from kbc.records import Evidence, Explanation, Triple
 
@@ -23,21 +25,23 @@ def explain(model: Model, triple: Triple) -> Explanation:
 
     scored = blind.score(row)
     rejected, is_own = is_rejected(blind.ensemble, scored), scored.candidates == answer
-    scored = scored.rows(is_own | ~rejected)
+    allowed = may_answer(blind.ensemble, scored.edges)
+    scored = scored.rows(is_own | (allowed & ~rejected))
     own = int(np.argmax(scored.candidates == answer))
     estimate = model.confidence.of_hidden_facts if is_evidence else model.confidence.of_gaps
     confidence, objections = model.confidence.after_objections(pipeline.index, scored.edges, estimate(scored))
     against = [objection.text for objection in objections if objection.row == own]
-    if rejected[is_own].any():
-        confidence[own] = 0
-        against.insert(0, "it was rejected")
+    for ruled_out, text in ((~allowed, ESTIMATED), (rejected, "it was rejected")):
+        if ruled_out[is_own].any():
+            confidence[own] = 0
+            against.insert(0, text)
 
     rival = None
     if model.schema.single_valued[relation]:
         against += _conflicts(blind.index, model.schema, subject, relation, answer)
         is_rival = model.schema.aliases.canonical(row[:, 1], scored.candidates) != answer
         is_rival[own] = False
-        if is_rival.any():
+        if is_rival.any() and facts.sources[relation].form != "identifier":
             best = int(np.where(is_rival, scored.scores, -np.inf).argmax())
             other = int(scored.candidates[best])
             rival = answer_of(blind.ensemble, subject, relation, other, float(confidence[best]))
@@ -55,7 +59,7 @@ def _evidence(pipeline: Pipeline, row: Array, score: float) -> list[Evidence]:
     for witness in pipeline.ensemble.witnesses:
         if citations := witness.cite(*row[0].tolist()):
             cited = citations[0]
-            facts = pipeline.index.facts.decode(np.array(cited.facts).reshape(-1, 3))
+            facts = [_shown(pipeline.index, fact) for fact in cited.facts]
             evidence.append(
                 Evidence(
                     witness.name,
@@ -73,6 +77,11 @@ def _evidence(pipeline: Pipeline, row: Array, score: float) -> list[Evidence]:
     if ((pipeline.aliases.rows[:, [0, 2]] == row[0, 1:]).all(axis=1)).any():
         evidence.append(Evidence("other spellings", score - sum(parts.values())))
     return evidence + [Evidence(name, part) for name, part in parts.items() if name == "base rate"]
+
+
+def _shown(index: Index, fact: tuple[int, int, int]) -> Triple:
+    head, tail = (index.facts.keys[end] if index.sorts[end] == NODE else index.shown(end) for end in fact[::2])
+    return head, index.facts.relations[fact[1]], tail
 
 
 def _conflicts(index: Index, schema: Schema, subject: int, relation: int, answer: int) -> list[str]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kbc.completion.answers import answer_of, is_rejected, is_worth_giving
+from kbc.completion.copying import may_answer
 from kbc.completion.model import Model
 from kbc.data.facts import Array
 from kbc.records import Triple
@@ -26,8 +27,9 @@ class Gaps:
     def of(cls, model: Model, relation: int) -> Gaps:
         index, open_gaps = model.index, model.confidence.open_gaps(relation)
         described = np.bincount(index.triples[:, 0], minlength=index.entities) + index.texts.lengths > 0
-        single = model.schema.single_valued[relation]
-        lists = np.empty(0, int) if single else np.setdiff1d(index.holders(relation), model.facts.foreign)
+        # A property that is set is never changed, even if it is a list.
+        closed = model.schema.single_valued[relation] or index.source(relation).is_property
+        lists = np.empty(0, int) if closed else np.setdiff1d(index.holders(relation), model.facts.foreign)
         return cls(open_gaps, lists, int((index.empty_slots(relation) & described).sum() - described[open_gaps].sum()))
 
 
@@ -48,6 +50,8 @@ def surest_first(candidates: Iterable[Candidate]) -> list[Candidate]:
 
 def candidates_for(model: Model, relation: int, subjects: Array, floor: float) -> list[Candidate]:
     """Each empty slot's best answer, however unlikely; in a many-valued relation also all that reach the floor."""
+    if not model.index.source(relation).is_target:
+        return []
     if (key := (relation, subjects.tobytes(), floor)) not in model.memo:
         batches = (subjects[start : start + QUESTIONS_AT_ONCE] for start in range(0, len(subjects), QUESTIONS_AT_ONCE))
         model.memo[key] = [candidate for batch in batches for candidate in _candidates(model, relation, batch, floor)]
@@ -65,12 +69,15 @@ def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> l
     settled = aliases.canonicalised(settled[settled[:, 1] == relation])
     circular = (edges[:, 0] == edges[:, 2]) & (not model.schema.is_reflexive(relation))
     usable = ~(aliases.is_variant(scored) | facts.among(edges, settled) | circular)
+    usable[usable] = may_answer(model.ensemble, edges[usable])
     scored, confidence = scored.rows(usable), confidence[usable]
 
     single = model.schema.single_valued[relation]
     place = scored.places(scored.scores)
     empty = (scored.known == 0)[scored.question]
     notable = np.flatnonzero((place > 0) & (place <= RUNNERS_UP) & (confidence >= NOTABLE_RIVAL) & single)
+    if model.index.source(relation).form == "identifier":
+        notable = notable[:0]  # the others are other nodes'
     rivals = defaultdict(list)
     for row in notable[np.argsort(place[notable], kind="stable")].tolist():
         rivals[scored.question[row]].append((int(scored.candidates[row]), float(confidence[row])))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from kbc.completion.answers import answer_of, is_rejected, is_worth_giving
+from kbc.completion.copying import ESTIMATED, may_answer
 from kbc.completion.model import Model
 from kbc.completion.questions import with_unseen, without
 from kbc.data.candidates import Scored
@@ -37,6 +38,10 @@ def predict(
         )[2]
     confidence, objections = model.confidence.after_objections(pipeline.index, triples, confidence)
     notes = {question[row]: text for row, text in objections if not backwards[row]}
+    estimated = ~may_answer(pipeline.ensemble, edges)
+    confidence[estimated] = 0
+    unanswered = np.setdiff1d(np.arange(len(questions)), question[~estimated]).tolist()
+    notes |= {i: ESTIMATED for i in unanswered if not facts.sources[facts.relation_id(questions[i][1])].is_estimated}
     for decided, note in ((facts.triples, STORED), (facts.bulk, STORED), (facts.rejected, "rejected")):
         notes.update(dict.fromkeys(question[facts.among(triples, decided)].tolist(), note))
     confidence[facts.among(triples, facts.rejected)] = 0
@@ -79,6 +84,7 @@ def _answers(
         [is_worth_giving(answer_of(pipeline.ensemble, *edge)) for edge in edges[first].tolist()], bool
     )
     unsettled = ~facts.among(edges, facts.both_ways(facts.bulk)) & informative[position]
+    unsettled &= may_answer(pipeline.ensemble, edges)
     place = scored.places(np.where(unsettled, scored.scores, -np.inf))
     rows = np.flatnonzero(np.where(asked[scored.question, 2] >= 0, named, unsettled & (place < top)))
     rows = rows[np.lexsort((place[rows], scored.question[rows]))]

@@ -8,6 +8,7 @@ from rapidfuzz.distance import OSA
 
 from kbc.data.facts import Array, Facts
 from kbc.data.index import Index
+from kbc.data.sources import VALUE_KEY
 from kbc.data.texts import FEWEST_TEXTS
 from kbc.errors import KbcError
 from kbc.ranking.pipeline import Pipeline
@@ -17,22 +18,28 @@ from kbc.runtime.wording import some
 FEW = 100  # questions, up to which an unknown name is compared with all the known ones
 
 
-def resolve(facts: Facts, questions: Sequence[Question]) -> list[Question]:
-    """With keys. An entity may be given by its key, as Label:key, or by its name if no other has it."""
+def resolve(facts: Facts, questions: Sequence[Question], properties: Container[str] = ()) -> list[Question]:
+    """With keys. An entity may be given by its key, as Label:key, or by its name if no other has it.
+
+    The tails of `properties` are values, and stay as they are.
+    """
     for head, relation, tail in questions:
-        facts.relation_id(relation)
         if head is None and tail is None:
             raise KbcError(
                 f"Both ends of a question about {relation} are open. Give its head or its tail; "
                 "`kbc propose` answers for all gaps."
             )
-    others = {end for head, _, tail in questions for end in (head, tail) if end} - facts.entity_ids.keys()
+    tails = {tail for _, relation, tail in questions if relation not in properties}
+    others = {end for end in tails | {head for head, _, _ in questions} if end} - facts.entity_ids.keys()
     key_of: dict[str | None, str | None] = {}
     for text, keys in _going_by(facts, others).items():
         if len(keys) > 1:
             raise KbcError(f"{len(keys)} entities go by {text}. Give one of their keys: {some(keys)}.")
         key_of[text] = keys[0]
-    return [(key_of.get(head, head), relation, key_of.get(tail, tail)) for head, relation, tail in questions]
+    return [
+        (key_of.get(head, head), relation, tail if relation in properties else key_of.get(tail, tail))
+        for head, relation, tail in questions
+    ]
 
 
 def _going_by(facts: Facts, texts: set[str]) -> dict[str, list[str]]:
@@ -72,7 +79,8 @@ def without(pipeline: Pipeline, triples: Array) -> Pipeline:
 
 def unseen_notes(facts: Facts, questions: Sequence[Question], described: Container[str] = ()) -> list[str | None]:
     """For each question, a note on a name that the graph lacks, which may be a misspelling."""
-    unknown = ([end for end in (head, tail) if end and end not in facts.entity_ids] for head, _, tail in questions)
+    nodes = ([end for end in (head, tail) if end and not end.startswith(VALUE_KEY)] for head, _, tail in questions)
+    unknown = ([end for end in ends if end not in facts.entity_ids] for ends in nodes)
     known = facts.names if len(questions) <= FEW else []
     return [_never_seen(ends[0], known, ends[0] in described) if ends else None for ends in unknown]
 

@@ -13,7 +13,9 @@ from functools import cached_property
 import numpy as np
 
 from kbc.data.facts import Array, Facts
+from kbc.data.property_facts import PropertyFacts
 from kbc.data.prose import with_prose
+from kbc.data.turning import turned
 from kbc.settings import Settings
 
 LARGEST_WHOLE = 600_000  # facts
@@ -27,7 +29,9 @@ RARE = 2  # uses in a shard, up to which a value needs examples from elsewhere
 
 class Shards:
     def __init__(self, facts: Facts) -> None:
-        self.facts, size = with_prose(facts), len(facts.triples)
+        self.properties = PropertyFacts(turned(with_prose(facts)))
+        self.facts = self.properties.facts
+        size = int(self._sizes.sum())
         self.count = 1 if size <= LARGEST_WHOLE else -(-size // OWNED)
 
     def adapted(self, settings: Settings) -> Settings:
@@ -44,21 +48,25 @@ class Shards:
     def shard(self, number: int) -> Facts:
         facts = self.facts
         if self.count == 1:
-            return facts
+            return self.properties.applied(facts)
         owned = self._owners == number
         described = owned | self._borrowed(owned)
         triples, reviewed, bulk = (rows[described[rows[:, 0]]] for rows in (facts.triples, facts.reviewed, facts.bulk))
         rejected = facts.rejected[owned[facts.rejected[:, 0]]]
         present = owned & np.array([bool(text) for text in facts.texts]) if facts.texts else np.zeros(len(owned), bool)
+        kept = np.where(described, np.arange(len(owned)), -1)
+        properties = [column.renumbered(kept) for column in facts.properties]
+        for column in properties:
+            present[column.entities] = True
         for rows in (triples, bulk, rejected):
             present[rows[:, 0]] = present[rows[:, 2]] = True
         entities = np.flatnonzero(present)
-        shard = replace(facts, triples=triples, reviewed=reviewed, bulk=bulk, rejected=rejected).only(entities)
-        return replace(shard, foreign=np.flatnonzero(~owned[entities]))
+        shard = replace(facts, triples=triples, reviewed=reviewed, bulk=bulk, rejected=rejected, properties=properties)
+        return self.properties.applied(replace(shard.only(entities), foreign=np.flatnonzero(~owned[entities])))
 
     @cached_property
     def _sizes(self) -> Array:
-        return np.bincount(self.facts.triples[:, 0], minlength=len(self.facts.keys))
+        return np.bincount(self.facts.triples[:, 0], minlength=len(self.facts.keys)) + self.properties.sizes()
 
     @cached_property
     def _crowded(self) -> set[str]:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kbc.data.properties import Property
+from kbc.data.sources import NODE, RANGE, RANGE_KEY, VALUE, VALUE_KEY, Source
 from kbc.errors import unknown_relation
 from kbc.records import Triple
 
@@ -73,6 +74,7 @@ class Facts:
     rejected_values: list[list[str]] = field(default_factory=list)  # (head's key, relation, a value that is no node)
     properties: list[Property] = field(default_factory=list)  # of adopted nodes
     accepted_properties: list[list[str]] = field(default_factory=list)  # (key, property, "bulk" or "review")
+    stand_for: list[Source] = field(default_factory=list)  # see `sources`; empty if each relation is an edge type
 
     @classmethod
     def from_triples(cls, triples: Iterable[Triple], names: Mapping[str, str] | None = None) -> Facts:
@@ -113,6 +115,7 @@ class Facts:
             texts=[self.texts[i] for i in chosen] if self.texts else [],
             rejected_values=self.rejected_values,
             accepted_properties=self.accepted_properties,
+            stand_for=self.stand_for if relations is None else [],
         )
         if not rows:
             return kept
@@ -131,6 +134,19 @@ class Facts:
     @cached_property
     def relation_ids(self) -> dict[str, int]:
         return {name: i for i, name in enumerate(self.relations)}
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        """What each relation stands for."""
+        return self.stand_for or [Source(name) for name in self.relations]
+
+    @cached_property
+    def sorts(self) -> Array:
+        """Whether each entity is a NODE, or a property's VALUE or RANGE."""
+        if not self.stand_for:
+            return np.full(len(self.keys), NODE, np.int8)
+        marks = {VALUE_KEY: VALUE, RANGE_KEY: RANGE}
+        return np.array([marks.get(key[: len(VALUE_KEY)], NODE) for key in self.keys], np.int8)
 
     def relation_id(self, name: str) -> int:
         if name not in self.relation_ids:
@@ -199,7 +215,8 @@ class Facts:
         new = sorted(set(keys) - self.entity_ids.keys())
         kinds = np.pad(self.kinds, (0, len(new) if self.labels else 0), constant_values=UNKNOWN_KIND)
         texts = self.texts + [""] * len(new) if self.texts else []
-        return replace(self, keys=self.keys + new, names=self.names + new, kinds=kinds, texts=texts) if new else self
+        names = self.names + [key.removeprefix(VALUE_KEY) for key in new]
+        return replace(self, keys=self.keys + new, names=names, kinds=kinds, texts=texts) if new else self
 
     def with_texts(self, texts: Mapping[str, str]) -> Facts:
         """In place of these entities' own. Keys that fit none are ignored."""

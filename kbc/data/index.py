@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from kbc.data.facts import Array, Facts, positions
 from kbc.data.names import Names
+from kbc.data.sources import HIDDEN, NODE, Source
 from kbc.data.texts import Texts
 from kbc.data.traits import Traits, fact_traits
 from kbc.runtime.memo import cached_method
@@ -36,7 +37,13 @@ class Index:
         self.large = self.entities > LARGE
 
     def with_triples(self, triples: Array) -> Index:
-        """The same entities with other facts visible."""
+        """The same entities with other facts visible. A hidden value's range is hidden with it."""
+        sources = self.facts.sources
+        exact = {source.name: r for r, source in enumerate(sources) if source.is_property and source.is_target}
+        for relation, source in enumerate(sources):
+            if source.form == "range" and source.name in exact:
+                holders = triples[triples[:, 1] == exact[source.name], 0]
+                triples = triples[(triples[:, 1] != relation) | np.isin(triples[:, 0], holders)]
         return Index(self.facts, triples, self.names, self.texts)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -45,6 +52,16 @@ class Index:
 
     def inverse(self, relation: int) -> int:
         return (relation + self.relations // 2) % self.relations
+
+    def source(self, relation: int) -> Source:
+        return self.facts.sources[relation % (self.relations // 2)]
+
+    def sort_of_answers(self, relation: int) -> int:
+        return self.source(relation).answers if relation < self.relations // 2 else NODE
+
+    @property
+    def sorts(self) -> Array:
+        return self.facts.sorts
 
     def pairs(self, relation: int) -> tuple[Array, Array]:
         """Subjects and answers, sorted by subject."""
@@ -62,8 +79,9 @@ class Index:
         return np.tile(self.among_largest(MOST_STUDIED), 2)
 
     def among_largest(self, count: int) -> Array:
-        """For each relation, read forwards."""
-        return np.argsort(np.argsort(-self.sizes[: self.relations // 2], kind="stable")) < count
+        """For each relation, read forwards. Those that are evidence only do not count."""
+        targets = np.array([source.is_target for source in self.facts.sources], bool)
+        return targets & (np.argsort(np.argsort(-self.sizes[: len(targets)] * targets, kind="stable")) < count)
 
     @cached_method(8)
     def counts(self, relation: int) -> Array:
@@ -77,7 +95,7 @@ class Index:
     def empty_slots(self, relation: int) -> Array:
         """For each entity, whether it lacks the relation and is this index's to complete."""
         filled = np.concatenate([self.facts.bulk, self.facts.elsewhere])
-        empty = (self.counts(relation) == 0) & self.present
+        empty = (self.counts(relation) == 0) & self.present & (self.sorts == NODE)
         empty[filled[filled[:, 1] == relation, 0]] = empty[self.facts.foreign] = False
         return empty
 
@@ -111,7 +129,7 @@ class Index:
         """The entities worth considering as answers."""
         if self.novelty(relation) < CLOSED_RANGE:
             return self.holders(self.inverse(relation))
-        fitting = self.present.copy()
+        fitting = self.present & (self.sorts == self.sort_of_answers(relation))
         if self.facts.labels and self.sizes[relation]:
             fitting &= np.asarray(self.joins(relation)[:-1].any(axis=0))[self.facts.kinds]
         return np.flatnonzero(fitting).astype(np.int32)
@@ -128,13 +146,20 @@ class Index:
         return self._akin @ seen @ self._akin > 0
 
     def may_join(self, subjects: Array, relation: int, answers: Array) -> Array:
-        if not self.facts.labels:
-            return np.ones(np.broadcast_shapes(subjects.shape, answers.shape), bool)
-        return self.joins(relation)[self.facts.kinds[subjects], self.facts.kinds[answers]]
+        fitting = np.ones(np.broadcast_shapes(subjects.shape, answers.shape), bool)
+        if self.facts.stand_for:
+            fitting &= self.sorts[answers] == self.sort_of_answers(relation)
+        if self.facts.labels:
+            fitting &= self.joins(relation)[self.facts.kinds[subjects], self.facts.kinds[answers]]
+        return fitting
 
     def why_not_joined(self, subject: int, relation: int, answer: int) -> str:
-        head, tail = (":".join([*self.facts.labels, ["node"]][self.facts.kinds[end]]) for end in (subject, answer))
-        return f"{self.facts.relations[relation]} never leads from a {head} to a {tail}"
+        source, labels = self.source(relation), [*self.facts.labels, ["node"]]
+        head, tail = (":".join(labels[self.facts.kinds[end] if self.facts.labels else -1]) for end in (subject, answer))
+        if source.is_property:
+            return f"no {head} has {source.name}"
+        head, tail = (tail, head) if source.form == "turned" else (head, tail)
+        return f"{source.name} never leads from a {head} to a {tail}"
 
     @cached_property
     def _akin(self) -> Array:
@@ -143,7 +168,7 @@ class Index:
 
     @cached_property
     def traits(self) -> Traits:
-        return fact_traits(self.facts, self.edges)
+        return fact_traits(self.facts, self.edges, self.identifiers)
 
     @cached_property
     def roles(self) -> csr_array:
@@ -153,7 +178,25 @@ class Index:
 
     def sentence(self, subject: int, relation: int, answer: int) -> str:
         head, name, tail = self.fact(subject, relation, answer)
-        return f"({self.facts.names[head]} {self.facts.relations[name]} {self.facts.names[tail]})"
+        source = self.source(name)
+        head, tail = (tail, head) if source.form == "turned" else (head, tail)
+        return f"({self.shown(head)} {source.name} {self.shown(tail)})"
+
+    def shown(self, entity: int) -> str:
+        """Its name in a reason."""
+        return HIDDEN if self.identifiers[entity] else self.facts.names[entity]
+
+    @cached_property
+    def identifiers(self) -> Array:
+        """For each entity, whether it is a value that identifies a node and is not that node's name."""
+        facts, found = self.facts, np.zeros(self.entities, bool)
+        relations = [relation for relation, source in enumerate(facts.sources) if source.form == "identifier"]
+        if relations:
+            rows = np.concatenate([facts.triples, facts.bulk])
+            rows = rows[np.isin(rows[:, 1], relations)]
+            found[rows[:, 2]] = True
+            found[[value for node, _, value in rows.tolist() if facts.names[node] == facts.names[value]]] = False
+        return found
 
     def fact(self, subject: int, relation: int, answer: int) -> tuple[int, int, int]:
         """A directed edge as it is stored."""

@@ -75,7 +75,7 @@ def label_traits(facts: Facts, without: Collection[str] = ()) -> tuple[list[str]
     return labels, csr_array(by_kind)[facts.kinds]
 
 
-def fact_traits(facts: Facts, edges: Array) -> Traits:
+def fact_traits(facts: Facts, edges: Array, identifiers: Array) -> Traits:
     """Kinds: has this value, is the value of this entity, has this relation at all or this label."""
     entities, relations = len(facts.keys), len(facts.relations)
     directed = edges[:, 1].astype(np.int64)
@@ -99,6 +99,8 @@ def fact_traits(facts: Facts, edges: Array) -> Traits:
         forwards = relation_of[trait] < relations
         if value_of[trait] == entities:
             return f"that have any {name}" if forwards else f"that are some entity's {name}"
+        if identifiers[value_of[trait]]:
+            return f"that have the same {name}"
         value = facts.names[value_of[trait]]
         return f"whose {name} is {value}" if forwards else f"that are the {name} of {value}"
 

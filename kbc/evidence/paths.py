@@ -34,6 +34,7 @@ class PathRules(Witness):
         facts = len(index.pairs(relation)[0])
         holders = index.holders(relation)
         budget = int(np.clip(min(EXAMPLES * facts / len(index.edges), facts / 8), 150, 3000))
+        budget *= index.source(relation).is_target
         bodies = frequent_paths(index, relation, rng.permutation(facts)[:budget], longest, CONSIDERED)
         subjects = rng.permutation(holders)[:budget]
         right, predicted, right_mass, predicted_mass = count_rules(index.adjacency, relation, subjects, bodies, False).T
