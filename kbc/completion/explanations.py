@@ -40,8 +40,9 @@ def explain(model: Model, triple: Triple) -> Explanation:
     if model.schema.single_valued[relation]:
         against += _conflicts(blind.index, model.schema, subject, relation, answer)
         is_rival = model.schema.aliases.canonical(row[:, 1], scored.candidates) != answer
+        is_rival &= ~blind.index.identifiers.take(scored.candidates, mode="clip")
         is_rival[own] = False
-        if is_rival.any() and facts.sources[relation].form != "identifier":
+        if is_rival.any():
             best = int(np.where(is_rival, scored.scores, -np.inf).argmax())
             other = int(scored.candidates[best])
             rival = answer_of(blind.ensemble, subject, relation, other, float(confidence[best]))

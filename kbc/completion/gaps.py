@@ -9,6 +9,7 @@ import numpy as np
 from kbc.completion.answers import answer_of, is_rejected, is_worth_giving
 from kbc.completion.copying import may_answer
 from kbc.completion.model import Model
+from kbc.completion.restating import unrestated
 from kbc.data.facts import Array
 from kbc.records import Triple
 
@@ -76,8 +77,7 @@ def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> l
     place = scored.places(scored.scores)
     empty = (scored.known == 0)[scored.question]
     notable = np.flatnonzero((place > 0) & (place <= RUNNERS_UP) & (confidence >= NOTABLE_RIVAL) & single)
-    if model.index.source(relation).form == "identifier":
-        notable = notable[:0]  # the others are other nodes'
+    notable = notable[~model.index.identifiers.take(scored.candidates[notable], mode="clip")]
     rivals = defaultdict(list)
     for row in notable[np.argsort(place[notable], kind="stable")].tolist():
         rivals[scored.question[row]].append((int(scored.candidates[row]), float(confidence[row])))
@@ -93,18 +93,21 @@ def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> l
 
 
 def consistent(model: Model, candidates: list[Candidate], standing: Iterable[Triple]) -> list[Candidate]:
-    """Surest first, without those that contradict a fact, a `standing` proposal or a surer candidate."""
+    """Surest first, without those that contradict or restate a fact, a `standing` proposal or a surer candidate."""
     facts, schema = model.facts, model.schema
     stated = np.concatenate([facts.encode(standing), facts.bulk, facts.triples])
+    is_new = unrestated(model.index, stated)
     stated = stated[schema.single_valued[stated[:, 1]] & np.isin(stated[:, 0], [c.subject for c in candidates])]
     values: dict[int, dict[int, int]] = defaultdict(dict)
     for subject, relation, value in schema.aliases.canonicalised(stated).tolist():
         values[subject][relation] = value
     kept = []
     for candidate in surest_first(candidates):
-        if schema.single_valued[candidate.relation]:
-            if schema.contradicts(candidate.relation, candidate.answer, values[candidate.subject]):
-                continue
-            values[candidate.subject][candidate.relation] = candidate.answer
+        subject, relation, answer = candidate.subject, candidate.relation, candidate.answer
+        single = schema.single_valued[relation]
+        if (single and schema.contradicts(relation, answer, values[subject])) or not is_new(subject, relation, answer):
+            continue
+        if single:
+            values[subject][relation] = answer
         kept.append(candidate)
     return kept

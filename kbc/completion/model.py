@@ -66,7 +66,7 @@ class Model:
     def refreshed(self, facts: Facts) -> Model | None:
         """Brought up to date with slightly different facts; None if they differ too much."""
         old = self.facts
-        if facts.relations != old.relations or Texts(facts).usable != self.index.texts.usable:
+        if _layout(facts) != _layout(old):
             return None
         fresh = facts.triples[~facts.among(facts.triples, facts.translate(old.triples, old.keys, old.relations))]
         drift = self.drift + (2 * len(fresh) + len(old.triples) - len(facts.triples)) / len(old.triples)
@@ -102,6 +102,11 @@ class Model:
 
     def _heeding_rejections(self) -> Model:
         return Model(self.confidence.recalibrated(), self.drift)
+
+
+def _layout(facts: Facts) -> object:
+    """What settles the relations' meanings, and which witnesses there are."""
+    return facts.relations, facts.sources, Texts(facts).usable, [(c.name, c.kind) for c in facts.properties]
 
 
 def _changed_texts(old: Facts, new: Facts) -> float:

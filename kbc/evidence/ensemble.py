@@ -28,6 +28,8 @@ _WITNESSES = (
     "name_overlap:NameOverlap",
     "neighbours:Neighbours",
     "structure:Structure",
+    "differences:Differences",
+    "stored_vectors:StoredVectors",
     "text_vectors:TextNTNWitness",
     "trait_rules:TextRules",
     "mentions:MentionWitness",

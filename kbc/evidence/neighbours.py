@@ -41,17 +41,21 @@ class Neighbours(Witness):
         return votes_of(self.index, relation, subjects, *self._search(relation)(subjects))
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
-        index = self.index
-        (ids,), (cosines,) = self._search(relation)(np.array([subject], np.int32))
-        voters = [int(entity) for entity in ids[np.argsort(-cosines, kind="stable")] if entity >= 0]
-        agreeing = [entity for entity in voters if answer in index.answers(entity, relation)]
-        if not agreeing:
-            return []
-        names = ", ".join(index.facts.names[entity] for entity in agreeing[:3])
-        value = f"{index.facts.relations[relation]} = {index.facts.names[answer]}"
-        text = f"{len(agreeing)} of the {len(voters)} nearest entities have {value}, such as {names}"
-        facts = tuple(index.fact(entity, relation, answer) for entity in agreeing[:3])
-        return [Citation(text, 0.8 * len(agreeing) / (len(voters) + 3), facts, len(agreeing), len(voters))]
+        nearest = self._search(relation)(np.array([subject], np.int32))
+        return cite_voters(self.index, relation, answer, *nearest, "nearest entities")
+
+
+def cite_voters(index: Index, relation: int, answer: int, ids: Array, cosines: Array, who: str) -> list[Citation]:
+    """From one subject's neighbours."""
+    voters = [int(entity) for entity in ids[0, np.argsort(-cosines[0], kind="stable")] if entity >= 0]
+    agreeing = [entity for entity in voters if answer in index.answers(entity, relation)]
+    if not agreeing:
+        return []
+    names = ", ".join(index.facts.names[entity] for entity in agreeing[:3])
+    value = f"{index.facts.relations[relation]} = {index.facts.names[answer]}"
+    text = f"{len(agreeing)} of the {len(voters)} {who} have {value}, such as {names}"
+    facts = tuple(index.fact(entity, relation, answer) for entity in agreeing[:3])
+    return [Citation(text, 0.8 * len(agreeing) / (len(voters) + 3), facts, len(agreeing), len(voters))]
 
 
 def search_among(profiles: csr_array, among: Array, count: int) -> Search:
