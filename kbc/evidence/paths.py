@@ -14,6 +14,7 @@ RETRIEVED = 50
 CONSIDERED, KEPT = 400, 150
 EXAMPLES = 60_000  # subjects on which rules are counted, shared among the relations
 CITED_SUBJECTS = 2000
+DETOUR = 0.9  # what each step leaves of a path's worth as a reason
 
 
 class PathRules(Witness):
@@ -54,7 +55,9 @@ class PathRules(Witness):
 
     def cite(self, subject: int, relation: int, answer: int) -> list[Citation]:
         index, (bodies, confidences) = self.index, self._rules(relation)
-        rule = first_reaching(index.adjacency, subject, answer, bodies, np.argsort(-confidences[:, 0], kind="stable"))
+        # Properties give many sure paths, of which the shortest, a copy, is the plainest.
+        merit = confidences[:, 0] * (DETOUR if index.facts.stand_for else 1) ** (bodies >= 0).sum(axis=1)
+        rule = first_reaching(index.adjacency, subject, answer, bodies, np.argsort(-merit, kind="stable"))
         if rule < 0:
             return []
         path = self._grounding(subject, [int(step) for step in bodies[rule] if step >= 0], answer)
