@@ -4,12 +4,14 @@ from dataclasses import replace
 from itertools import islice
 
 import numpy as np
+from scipy.special import betaincinv
 
 from kbc.completion.answers import answer_of
 from kbc.completion.copying import may_answer
 from kbc.completion.model import Model
-from kbc.completion.reasons import reason
+from kbc.completion.reasons import CONVINCING, reason, strongest
 from kbc.data.facts import Array
+from kbc.data.property_facts import letters_of
 from kbc.data.tokens import fold
 from kbc.ranking.pipeline import Pipeline
 from kbc.records import Audit, Spelling, Suspect
@@ -18,6 +20,7 @@ from kbc.runtime.threads import in_threads
 FOLDS = 5
 LIKELY = 0.5  # the better value's confidence, at least
 BENEFIT_OF_DOUBT = 0.1
+RELIABLE, RISK = 0.8, 0.1  # a rule must hold this often, with at most this chance that it only seems to
 
 
 def audit(model: Model, top: int) -> Audit:
@@ -28,8 +31,11 @@ def audit(model: Model, top: int) -> Audit:
     position = np.arange(len(facts.triples)) - np.searchsorted(facts.triples[:, 0], facts.triples[:, 0])
     fold = (position + offsets[facts.triples[:, 0]]) % FOLDS
 
+    # An identifier is its node's alone, so no other node can contradict it.
+    judged = model.schema.single_valued[: len(facts.relations)] & [s.form != "identifier" for s in facts.sources]
+
     def in_fold(k: int) -> list[Suspect]:
-        hidden = (fold == k) & model.schema.single_valued[facts.triples[:, 1]]
+        hidden = (fold == k) & judged[facts.triples[:, 1]]
         hidden &= model.ensemble.index.studied[facts.triples[:, 1]] & ~np.isin(facts.triples[:, 0], facts.foreign)
         if not 0 < hidden.sum() < len(hidden):
             return []
@@ -60,19 +66,34 @@ def _suspects(whole: Model, blind: Pipeline, triples: Array, top: int) -> list[S
     rows = np.flatnonzero(best & (confidence >= LIKELY) & (confidence > belief))
     rows = rows[may_answer(blind.ensemble, scored.edges[rows])]
     rows = rows[np.argsort(belief[rows], kind="stable")]
-    differing = (row for row in rows if _differs(blind, triples[scored.question[row]], int(scored.candidates[row])))
-    rows = np.fromiter(islice(differing, top), int)
+    cases = ((row, (blind, triples[scored.question[row]], int(scored.candidates[row]))) for row in rows)
+    rows = np.fromiter(islice((row for row, case in cases if _differs(*case) and _is_founded(*case)), top), int)
     return [
         _suspect(whole, blind, triples[scored.question[row]], belief[row], int(scored.candidates[row])) for row in rows
     ]
 
 
 def _differs(blind: Pipeline, triple: Array, instead: int) -> bool:
-    """A text that says 杭州 does not contradict 浙江省杭州市."""
+    """A text that says 杭州 does not contradict 浙江省杭州市, nor does the value Alfreds contradict Alfred's."""
     head, relation, tail = triple.tolist()
+    names = blind.index.facts.names
+    is_word = blind.index.source(relation).form == "category" and instead < len(names)
+    if is_word and letters_of(names[tail]) == letters_of(names[instead]):
+        return False
     read = blind.ensemble.reader and blind.ensemble.reader.read(head, relation, instead)
-    stored = fold(blind.index.facts.names[tail])
+    stored = fold(names[tail])
     return not (read and (fold(read.value) in stored or stored in fold(read.value)))
+
+
+def _is_founded(blind: Pipeline, triple: Array, instead: int) -> bool:
+    """A rule with few cases, or with many exceptions, is enough for a guess but not against a stored fact."""
+    for citation in strongest(blind.ensemble, int(triple[0]), int(triple[1]), instead):
+        if citation.right and citation.total:
+            if betaincinv(citation.right + 1, citation.total - citation.right + 1, RISK) >= RELIABLE:
+                return True
+        elif citation.strength >= CONVINCING:
+            return True
+    return False
 
 
 def _suspect(whole: Model, blind: Pipeline, triple: Array, belief: float, instead: int) -> Suspect:

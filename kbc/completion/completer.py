@@ -120,7 +120,9 @@ class Completer:
         (found,) = self._on_shards({self.shards.owner(head): partial(explain, triple=(head, relation, tail))})
         found = replace(self.translation.explanation(found), note=unseen_notes(self.facts, [(head, relation, tail)])[0])
         node = self.facts.entity_ids.get(found.head, -1)
-        stored = any(column.name == found.relation and found.tail in column.of(node) for column in self.facts.properties)
+        stored = any(
+            column.name == found.relation and found.tail in column.of(node) for column in self.facts.properties
+        )
         return replace(found, stored=found.stored or stored)
 
     def audit(self, top: int) -> Audit:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from os.path import commonprefix
 
 from kbc.data.facts import Array
 from kbc.data.index import Index
@@ -56,4 +55,5 @@ def _links(index: Index, triples: Array) -> dict[tuple[int, int], set[int]]:
 
 def _alike(name: str, other: str) -> bool:
     """As AFFECT and AFFECTED_BY are."""
-    return any(len(commonprefix([a, b])) >= STEM for a in characters(name) for b in characters(other))
+    stems, others = ({word[:STEM] for word in characters(own) if len(word) >= STEM} for own in (name, other))
+    return bool(stems & others)

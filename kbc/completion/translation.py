@@ -67,7 +67,7 @@ class Translation:
     def _proposal(self, found: Proposal) -> Proposal:
         if self._sources[found.relation].form == "turned":
             # Its slot is the tail's, and its runners-up are other heads.
-            names = {"head_name": found.tail_name, "tail_name": found.head_name}
-            found = replace(found, single_valued=False, runners_up=(), **names)
+            found = replace(found, single_valued=False, runners_up=())
+            found = replace(found, head_name=found.tail_name, tail_name=found.head_name)
         head, relation, tail = self.triple(found.triple)
         return replace(found, head=head, relation=relation, tail=tail)

@@ -13,25 +13,35 @@ COPIED, QUOTED = 0.1, 0.01  # least shares of the sample
 
 
 def copied(facts: Facts, columns: list[Property]) -> set[int]:
-    """The places of the columns whose values a linked node often has, or the same node under another name."""
+    """The places of the columns whose values a linked node has, or the same node under another name.
+
+    Small numbers are equal by chance too, so matches count only beyond those of shuffled values.
+    """
+    rng = np.random.default_rng(0)
     count = len(facts.keys)
-    ends = np.concatenate([facts.triples[:, [0, 2]], facts.triples[:, [2, 0]], np.arange(count).repeat(2).reshape(-1, 2)])
+    ends = np.concatenate(
+        [facts.triples[:, [0, 2]], facts.triples[:, [2, 0]], np.arange(count).repeat(2).reshape(-1, 2)]
+    )
     links = csr_array((np.ones(len(ends), np.float32), tuple(ends.T)), shape=(count, count))
     hashes = [hashes_of(column.values) for column in columns]
     wanted, asked_by = [], []
     for place, column in enumerate(columns):
         rows = _sample(column)
         question, nodes = sampled_rows(links[column.entities[rows]], NEIGHBOURS).nonzero()
-        wanted.append(hashes[place][column.codes[rows[question]]] + nodes)
+        own_and_shuffled = np.stack([rows, rng.permutation(rows)])[:, question]
+        wanted.append(hashes[place][column.codes[own_and_shuffled]] + nodes)
         asked_by.append(np.column_stack([0 * nodes + place, question, nodes == column.entities[rows[question]]]))
-    everything, (asker, question, own) = np.concatenate(wanted), np.concatenate(asked_by).T
+    everything, (asker, question, own) = np.hstack(wanted), np.concatenate(asked_by).T
     needed = COPIED * np.array([len(_sample(column)) for column in columns])
     found = set[int]()
     for place, column in enumerate(columns):
         held = positions(hashes[place][column.codes] + column.entities)(everything) >= 0
         held &= (asker != place) | (own == 0)
-        matches = np.bincount(np.unique(asker[held] * SAMPLED + question[held]) // SAMPLED, minlength=len(columns))
-        if often := np.flatnonzero(matches >= needed.clip(min=2)).tolist():
+        matches, by_chance = (
+            np.bincount(np.unique(asker[rows] * SAMPLED + question[rows]) // SAMPLED, minlength=len(columns))
+            for rows in held
+        )
+        if often := np.flatnonzero(matches - by_chance >= needed + 2 * by_chance**0.5 + 1).tolist():
             found.update([place, *often])
     return found
 

@@ -20,7 +20,6 @@ from kbc.data.sources import RANGE_KEY, VALUE_KEY, Source, unused
 RANGES = (4, 12)  # of one property, at least and at most
 MOST_SPELLINGS = 4  # of one value
 NAME, RESEMBLES = "name", "resembles"
-_MARKS = re.compile(r"[\W_]+")
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,9 @@ class _Ranges:
         if len(lowest) > RANGES[1]:
             lowest = np.unique(numbers[np.arange(count) * len(codes) // count])
         starts = np.append(numbers.searchsorted(lowest), len(codes))
-        ends = [(column.values[a], column.values[b]) for a, b in zip(codes[starts[:-1]], codes[starts[1:] - 1], strict=True)]
+        ends = [
+            (column.values[a], column.values[b]) for a, b in zip(codes[starts[:-1]], codes[starts[1:] - 1], strict=True)
+        ]
         return cls(lowest, [low if low == high else f"between {low} and {high}" for low, high in ends] + ["set"])
 
     def of_rows(self, column: Property) -> Array:
@@ -86,7 +87,7 @@ class PropertyFacts:
         if not shard.properties:
             return shard
         columns = [column.compacted() for column in shard.properties]
-        ids, names, rows = Numbering(shard.entity_ids), {}, [no_triples()]
+        ids, names, rows = Numbering(shard.entity_ids), dict[str, str](), [no_triples()]
         for place, relation, ranges in self._parts:
             column = columns[place]
             if ranges:
@@ -115,17 +116,19 @@ class PropertyFacts:
         return len(self.relations) - 1
 
     def _spellings(self, columns: list[Property]) -> list[list[str]]:
-        """Groups of values that differ only in case, accents, spaces and punctuation."""
+        """Groups of values that have the same letters."""
         groups = defaultdict(list)
         for value in {value for place in self._copies for value in columns[place].values}:
-            groups[_MARKS.sub("", unicodedata.normalize("NFKD", value).casefold())].append(value)
+            groups[letters_of(value)].append(value)
         return [group for letters, group in groups.items() if letters and 1 < len(group) <= MOST_SPELLINGS]
 
     def _resemblances(self, facts: Facts, columns: list[Property]) -> Array:
         if self._resembles is None:
             return no_triples()
         pairs = (pair for group in self._spellings(columns) for pair in permutations(group, 2))
-        return facts.encode((VALUE_KEY + one, self.relations[self._resembles], VALUE_KEY + other) for one, other in pairs)
+        return facts.encode(
+            (VALUE_KEY + one, self.relations[self._resembles], VALUE_KEY + other) for one, other in pairs
+        )
 
     def _with_rejections(self, facts: Facts) -> Facts:
         pairs = zip(self.sources, self.relations, strict=True)
@@ -138,9 +141,14 @@ class PropertyFacts:
         return replace(facts, rejected=rows, rejected_values=facts.rejected_values + renamed)
 
 
+def letters_of(value: str) -> str:
+    """Without case, accents, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKD", value).casefold())
+
+
 def _with_rows(facts: Facts, rows: Array) -> Facts:
     """An accepted property counts as an accepted edge does."""
-    relations = defaultdict(list)
+    relations = defaultdict[str, list[int]](list)
     for relation, source in enumerate(facts.sources):
         relations[source.name] += [relation] if source.is_property else []
 

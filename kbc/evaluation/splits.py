@@ -34,7 +34,9 @@ class Split:
     @classmethod
     def of_graph(cls, facts: Facts, seed: int) -> Split:
         """A tenth each for validation and test. Accepted proposals are never held out: the model chose them."""
-        eligible = np.random.default_rng(seed).permutation(np.flatnonzero(~facts.among(facts.triples, facts.reviewed)))
+        estimated = np.array([source.is_estimated for source in facts.sources])[facts.triples[:, 1]]
+        eligible = np.flatnonzero(estimated & ~facts.among(facts.triples, facts.reviewed))
+        eligible = np.random.default_rng(seed).permutation(eligible)
         size = min(len(eligible) // 10, 20_000)
         if size < FEWEST:
             raise KbcError(

@@ -77,7 +77,9 @@ class Differences(Witness):
             return []
         chosen = rng.permutation(len(subjects))[:SAMPLED]
         left, right = table.values[subjects[chosen]], table.values[answers[chosen]]
-        support = np.isfinite(left).T.astype(np.float32) @ np.isfinite(right) * (table.is_date[:, None] == table.is_date)
+        support = (
+            np.isfinite(left).T.astype(np.float32) @ np.isfinite(right) * (table.is_date[:, None] == table.is_date)
+        )
         merit = (support * (1 + 9 * np.eye(len(support)))).ravel()  # like is compared with like first
         pairs = []
         for own, other in (divmod(int(i), len(support)) for i in np.argsort(-merit, kind="stable")[:TRIED]):

@@ -33,7 +33,9 @@ class StoredVectors(Witness):
             if column.kind == "vector" and len(column.entities):
                 vectors = _unit(np.nan_to_num(column.numbers, posinf=0, neginf=0).astype(np.float32))
                 basis = np.linalg.qr(rng.standard_normal((max(vectors.shape[1], WIDEST), WIDEST), np.float32)).Q
-                found[column.entities] += _unit((vectors - vectors.mean(axis=0)) @ basis[: vectors.shape[1]])[column.codes]
+                found[column.entities] += _unit((vectors - vectors.mean(axis=0)) @ basis[: vectors.shape[1]])[
+                    column.codes
+                ]
         return _unit(found)
 
     def retrieve(self, relation: int, subjects: Array) -> Retrieval:
