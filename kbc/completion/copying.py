@@ -24,29 +24,35 @@ def may_answer(ensemble: Ensemble, edges: Array) -> Array:
         elif not source.is_target:
             allowed[own] = False
         elif not source.is_estimated:
-            triples = np.array([index.fact(*edge) for edge in edges[own].tolist()])
-            allowed[own] = _is_copied(index, triples) | [_is_quoted(ensemble, *row) for row in triples.tolist()]
+            triples = [index.fact(*edge) for edge in edges[own].tolist()]
+            allowed[own] = [_is_copied(index, *triple) or _is_quoted(ensemble, *triple) for triple in triples]
     return allowed
 
 
-def _is_copied(index: Index, triples: Array) -> Array:
-    """Whether the subject or a node next to it has the value."""
-    copied = np.zeros(len(triples), bool)
+def _is_copied(index: Index, subject: int, relation: int, value: int) -> bool:
+    """Whether a node next to the subject has the value, or the subject has it as another property."""
+    starts, _, others = index.adjacency
+    linked = others[starts[subject] : starts[subject + 1]]
+    near = {subject, *linked[index.sorts[linked] == NODE].tolist()}
+    if value >= index.entities or near.isdisjoint(others[starts[value] : starts[value + 1]].tolist()):
+        return False
+    holders = zip(*(own.tolist() for own in _holders(index, relation, value)), strict=True)
+    return any(node in near and (node, way) != (subject, index.inverse(relation)) for node, way in holders)
+
+
+def _holders(index: Index, relation: int, value: int) -> tuple[Array, Array]:
+    """The nodes that have it as the right kind of thing, and by which directed relations. A country is no date."""
     starts, relations, others = index.adjacency
-    for row, (subject, relation, value) in enumerate(triples.tolist()):
-        if value < index.entities:
-            own, of_value = slice(*starts[subject : subject + 2]), slice(*starts[value : value + 2])
-            near, holders = others[own][index.sorts[others[own]] == NODE], others[of_value]
-            copied[row] = not set(near.tolist()).isdisjoint(holders.tolist()) or bool(
-                ((others[own] == value) & (relations[own] != relation)).any()
-            )
-    return copied
+    own, form = slice(*starts[value : value + 2]) if value < index.entities else slice(0), index.source(relation).form
+    fitting = [r for r in set(relations[own].tolist()) if form in ("identifier", index.source(r).form)]
+    rows = np.isin(relations[own], fitting)
+    return others[own][rows], relations[own][rows]
 
 
 def _is_quoted(ensemble: Ensemble, subject: int, relation: int, answer: int) -> bool:
     """A value that no node has yet must be of the property's kind."""
     read = ensemble.reader and ensemble.reader.read(subject, relation, answer)
-    if not read or answer < ensemble.index.entities:
+    if not read or len(_holders(ensemble.index, relation, answer)[0]):
         return bool(read)
     try:
         match ensemble.index.source(relation).form:

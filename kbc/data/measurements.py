@@ -1,6 +1,7 @@
 """Nodes' numbers and dates as one table."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,6 +23,12 @@ class Measurements:
     values: Array  # [entities + 1, columns], or NaN. The last row is for padding.
     names: list[str]
     is_date: Array
+
+    @cached_property
+    def ranks(self) -> Array:
+        """In place of the values, so that an outlier is only the largest."""
+        ranks = [np.sort(column).searchsorted(column) for column in self.values.T]
+        return np.where(np.isnan(self.values), np.nan, np.transpose(ranks)).astype(np.float32)
 
     @classmethod
     def of(cls, index: Index) -> Measurements:

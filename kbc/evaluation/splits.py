@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from kbc.data.facts import Array, Facts
+from kbc.data.property_facts import PropertyFacts
 from kbc.errors import KbcError
 from kbc.loaders.benchmark import Benchmark
 
@@ -23,6 +24,11 @@ class Split:
     @property
     def true(self) -> Array:
         return np.concatenate([self.train.triples, self.train.bulk, self.valid, self.test])
+
+    def with_properties(self, train: Facts) -> Split:
+        """`train` is its own with properties, which become facts. The nodes and relations keep their ids."""
+        properties = PropertyFacts(train)
+        return replace(self, train=properties.applied(properties.facts))
 
     @classmethod
     def of_benchmark(cls, benchmark: Benchmark) -> Split:

@@ -29,6 +29,7 @@ _WITNESSES = (
     "neighbours:Neighbours",
     "structure:Structure",
     "differences:Differences",
+    "forest:Forest",
     "stored_vectors:StoredVectors",
     "text_vectors:TextNTNWitness",
     "trait_rules:TextRules",
