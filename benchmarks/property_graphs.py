@@ -30,7 +30,8 @@ def load(base, folder, layout=None):
         ids |= dict(base.graph.write(create, rows=rows))
     groups = defaultdict(list)
     for (head, relation, tail), properties in edges.items():
-        groups[relation].append([ids[head], ids[tail], properties])
+        if head in ids and tail in ids:
+            groups[relation].append([ids[head], ids[tail], properties])
     match = "UNWIND $rows AS row MATCH (h), (t) WHERE id(h) = row[0] AND id(t) = row[1]"
     for relation, rows in groups.items():
         base.graph.write(f"{match} CREATE (h)-[f:{identifier(relation)}]->(t) SET f = row[2]", rows=rows)

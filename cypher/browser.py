@@ -1,11 +1,12 @@
 """Neo4j Browser's style, saved queries and links."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.resources import files
 from urllib.parse import quote, urlencode
 
-from kbc.cypher.nodes import ENTITY
+from kbc.cypher.nodes import ENTITY, key_of, stem_of
 from kbc.cypher.quoting import identifier, literal
 from kbc.records import Label
 
@@ -28,7 +29,11 @@ STYLE = {
 
 def style(adopted: Sequence[Label] = ()) -> dict[str, dict[str, str]]:
     entity = STYLE["node.Entity"]
-    return STYLE | {f"node.{label.label}": entity | {"caption": f"{{{label.name}}}"} for label in adopted}
+    return STYLE | {f"node.{label.label}": entity | {"caption": _caption(label)} for label in adopted}
+
+
+def _caption(label: Label) -> str:
+    return " ".join(f"{{{part}}}" for part in (label.name, label.last_name) if part) or label.label
 
 
 def saved_queries(adopted: Sequence[Label] = ()) -> dict[str, str]:
@@ -42,19 +47,20 @@ def saved_queries(adopted: Sequence[Label] = ()) -> dict[str, str]:
 def _for_labels(query: str, labels: Sequence[Label]) -> str:
     """The files speak of Entity and its key. In backticks, it is kbc's own label alone."""
 
-    def key_of(node: str, qualified: bool = False) -> str:
-        cases = (
-            f"WHEN {node}:{identifier(label.label)} THEN {literal(label.label + ':') + ' + ' if qualified else ''}"
-            f"toString({node}.{identifier(label.key)})"
-            for label in labels
-        )
-        return f"CASE {' '.join(cases)} END"
+    def by_label(node: str, text: Callable[[Label], str]) -> str:
+        return f"CASE {' '.join(f'WHEN {node}:{identifier(own.label)} THEN {text(own)}' for own in labels)} END"
+
+    def spellings(node: str, label: Label) -> str:
+        key = f"toString({key_of(label, node)})"
+        return f"[{key}, {literal(label.label + ':')} + {key}{'' if label.key else ', ' + stem_of(label, node)}]"
 
     def replaced(match: re.Match[str]) -> str:
         node, parameter = match.groups()
         if not node:
             return ":" + "|".join(identifier(label.label) for label in labels)
-        return f"{parameter} IN [{key_of(node)}, {key_of(node, qualified=True)}]" if parameter else key_of(node)
+        if parameter:
+            return f"{parameter} IN {by_label(node, partial(spellings, node))}"
+        return by_label(node, lambda label: f"toString({key_of(label, node)})")
 
     return re.sub(r":Entity|(\w+)\.key(?: = (\$\w+))?", replaced, query)
 

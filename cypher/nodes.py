@@ -6,17 +6,15 @@ and costs ten times as much to send.
 
 from collections.abc import Sequence
 
-from kbc.cypher.quoting import identifier
+from kbc.cypher.quoting import identifier, literal
 from kbc.records import Label
 
 ENTITY = Label("Entity", "key", "name")
 
 # Conditions for `find`. The second uses an index, where the user has one.
-ALL, WITH_KEYS, WITH_IDS, WITH_NAMES = "true", "n.{key} IN $values", "id(n) IN $ids", "n.{name} IN $names"
+ALL, WITH_KEYS, WITH_IDS, WITH_NAMES = "true", "{key} IN $values", "id(n) IN $ids", "{name} IN $names"
 
 ADOPTIONS = "MATCH (r:KbcRun {command: 'adopt', state: 'done'}) RETURN r.settings ORDER BY r.started"
-
-LABELS = "CALL db.labels() YIELD label WHERE label <> 'KbcRun' RETURN label ORDER BY label"
 
 ENTITY_IDS = "MATCH (e:Entity) WHERE e.key IN $keys RETURN collect(e.key), collect(id(e))"
 
@@ -34,26 +32,41 @@ def matching(label: Label, earlier: Sequence[Label]) -> str:
     return f"MATCH (n:{identifier(label.label)}) WHERE {' AND '.join(tests)}"
 
 
+def name_of(label: Label, node: str = "n") -> str:
+    if label.name and label.last_name:
+        parts = (f"coalesce(toStringOrNull({node}.{identifier(part)}), '')" for part in (label.name, label.last_name))
+        return f"trim({" + ' ' + ".join(parts)})"
+    return f"{node}.{identifier(label.name)}" if label.name else "null"
+
+
+def stem_of(label: Label, node: str = "n") -> str:
+    """What stands before the # in the key of a node that has no key property."""
+    return f"left(coalesce(toStringOrNull({name_of(label, node)}), {literal(label.label)}), 200)"
+
+
+def key_of(label: Label, node: str = "n") -> str:
+    """Neo4j gives a deleted node's id to another, so the name is part of a key that rests on the id."""
+    return f"{node}.{identifier(label.key)}" if label.key else f"({stem_of(label, node)} + '#' + toString(id({node})))"
+
+
 def find(label: Label, earlier: Sequence[Label], condition: str) -> str:
     """For each set of labels: ids, keys and names. False stands for a missing key, or a name that adds nothing.
 
     True stands for a name too long to be collected in the server's memory, which `long_names` streams.
     """
-    key, name = identifier(label.key), identifier(label.name)
+    test = condition.format(key=key_of(label), name=name_of(label))
+    if condition == WITH_KEYS and label.name and not label.key:
+        test = f"{stem_of(label)} IN $values"  # with its namesakes
     return f"""
-    {matching(label, earlier)} AND {condition.format(key=key, name=name)}
-    WITH n, n.{key} AS key, toStringOrNull(n.{name}) AS name
+    {matching(label, earlier)} AND {test}
+    WITH n, {key_of(label)} AS key, toStringOrNull({name_of(label)}) AS name
     RETURN labels(n), collect(id(n)), collect(coalesce(key, false)),
         collect(CASE WHEN name <> key THEN CASE WHEN size(name) > 1000 THEN true ELSE name END ELSE false END)
     """
 
 
 def long_names(label: Label) -> str:
-    return f"MATCH (n) WHERE id(n) IN $ids RETURN id(n), n.{identifier(label.name)}"
-
-
-def sample(label: str) -> str:
-    return f"MATCH (n:{identifier(label)}) WHERE n.kbc_kind IS NULL RETURN properties(n) LIMIT 1000"
+    return f"MATCH (n) WHERE id(n) IN $ids RETURN id(n), {name_of(label)}"
 
 
 PROPERTIES = "MATCH (n) WHERE id(n) IN $ids RETURN properties(n)"

@@ -169,9 +169,17 @@ class KnowledgeBase:
         listed = read_removals(Path(triples)) if isinstance(triples, str | os.PathLike) else _triples(triples)
         return removing.remove_facts(self.graph, listed, dry_run)
 
-    def adopt(self, keys: Mapping[str, str], names: Mapping[str, str] | None = None) -> records.Adopted:
-        """Work on the nodes of these labels, in place. Each label maps to its key property, and to its name's."""
-        return adoption.adopt(self.graph, keys, names or {})
+    def adopt(
+        self,
+        keys: Mapping[str, str | None] | None = None,
+        names: Mapping[str, str] | None = None,
+        ignore: Collection[str] = (),
+    ) -> records.Adopted:
+        """Work on your own nodes, in place. Each label maps to its key property, and to its name's.
+
+        kbc chooses what is not given, the labels too. `ignore` lists properties, edge types and labels to leave out.
+        """
+        return adoption.adopt(self.graph, keys or {}, names or {}, [ignore] if isinstance(ignore, str) else ignore)
 
     def status(self) -> records.Status:
         return status.read_status(self.graph, self._models.model_age())

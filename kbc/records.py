@@ -14,8 +14,9 @@ class Label:
     """A label of the user's, with the properties that identify and name its nodes."""
 
     label: str
-    key: str
-    name: str
+    key: str | None  # None if no property is unique: a node then goes by its name, and by name#id among namesakes
+    name: str | None
+    last_name: str | None = None  # then `name` holds the first
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Adopted:
     nodes: dict[str, int]  # of each label
     more: str | None  # the command that would adopt the remaining labels
     run: str
+    properties: list[PropertyUse]
+    sources: list[str]  # labels of chunks and documents, which are read as the texts of the nodes that they mention
+    ignored: list[str]
 
 
 @dataclass(frozen=True)
@@ -264,8 +268,10 @@ class Trained:
 class RelationStatus:
     relation: str
     facts: int
-    gaps: int  # subjects of other relations that lack this one, and have the labels of one that has it
+    gaps: int  # nodes with a fact, a property or a text that lack this one, and have the labels of one that has it
     proposals: int
+    kind: str = "edge"  # or "property"
+    tail_gaps: int = 0  # likewise, nodes that it does not lead to, where each tail has one head
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ def test_every_command_works_in_place_and_undo_leaves_no_trace(theirs, kbc, tmp_
     kbc(*shlex.split(kbc("status", "--json")["next"])[1:])
     status = kbc("status", "--json")
     assert (status["entities"], status["facts"]) == (192, 36 + 450 + 150 - len(HOMELESS))
-    assert [row["gaps"] for row in status["relations"]] == [0, len(HOMELESS), 0]
+    assert [row["gaps"] for row in status["relations"]] == [0, len(HOMELESS), 0, 0, 0, 0]
 
     proposals = kbc("propose", "-r", "LIVES_IN", *QUICK, "--json")["proposals"]
     homeless = {(f"Person:{i}" if i < 36 else str(i), f"c{i % 6}") for i in HOMELESS}
@@ -125,7 +125,7 @@ def test_an_edge_to_an_ignored_node_fills_its_slot(base):
         base.propose("OWNS")
     proposed = base.propose("LIVES_IN", min_confidence=0, settings=Settings(model="complex", epochs=1))
     assert {"40", "45"} & {proposal.head for proposal in proposed.proposals} == {"45"}
-    gaps = [(row.relation, row.gaps) for row in base.status().relations]
+    gaps = [(row.relation, row.gaps) for row in base.status().relations if row.kind == "edge"]
     assert gaps == [("ACTED_IN", 0), ("LIVES_IN", len(HOMELESS) - 1), ("SHOT_IN", 0)]
 
 
@@ -172,11 +172,11 @@ def test_a_key_is_never_taken_for_another_entitys_name(base, kbc):
     assert "not an undecided proposal" in kbc("accept", "苹果", "r", "y", fails=True)
 
 
-def test_a_node_goes_by_any_of_its_labels_and_a_label_without_a_key_is_left_out(base, kbc):
+def test_a_node_goes_by_any_of_its_labels(base, kbc):
     base.graph.write(
         "CREATE (:Person:Boss {id: 7})-[:AT]->(firm:Firm {id: 7}), (:Person {id: 8})-[:AT]->(firm), (:Note), (:Note)"
     )
-    assert base.status().next == "kbc adopt --label Person --label Boss --label Firm --key id"
+    assert base.status().unadopted == {"Person": "id", "Firm": "id", "Note": None}
     assert base.adopt(dict.fromkeys(["Boss", "Person", "Firm"], "id")).nodes == {"Boss": 1, "Person": 2, "Firm": 1}
     assert base.import_triples([("Person:7", "AT", "Firm:7")]).added == 0
     assert resolve(read_facts(base.graph), [("Person:7", "AT", None)]) == [("Boss:7", "AT", None)]

@@ -8,14 +8,14 @@ from itertools import chain
 
 import click
 
-from kbc.commands import asking, concepts, data, deciding, learning, proposing, review, server
+from kbc.commands import asking, concepts, data, deciding, learning, proposing, review, server, surveying
 from kbc.commands.output import COMMAND_LINE, as_invoked, printable
 from kbc.commands.progress_display import progress_display
 from kbc.errors import KbcError
 from kbc.runtime import distributed, progress
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [proposing.demo, data.import_, data.adopt, data.status],
+    "Start": [proposing.demo, data.import_, surveying.adopt, surveying.status],
     "Complete": [proposing.propose, asking.predict, asking.explain, asking.audit],
     "Decide": [server.browse, deciding.proposals, review.review, deciding.accept, deciding.reject, deciding.decide],
     "Correct and take back": [data.remove, deciding.runs, deciding.undo],

@@ -1,15 +1,13 @@
-"""Facts in and out: import, remove, adopt, status, query, export."""
+"""Facts in and out: import, remove, query, export."""
 
 import json
-from datetime import timedelta
-from itertools import cycle
 from pathlib import Path
 
 import click
 
 from kbc.commands import options
 from kbc.commands.deciding import SHOWN_SKIPPED
-from kbc.commands.output import SHOWN_RELATIONS, as_invoked, next_for_real, next_step, print_json, say, table, to_copy
+from kbc.commands.output import as_invoked, next_for_real, next_step, print_json, say, table
 from kbc.errors import KbcError
 from kbc.loaders.formats import FORMATS
 from kbc.records import Imported
@@ -137,62 +135,6 @@ def remove(triple: tuple[str, ...], file: Path | None, dry_run: bool, as_json: b
     if dry_run:
         return next_for_real()
     next_step("kbc status", f"or {as_invoked('kbc undo')} {result.run}" if result.run else "")
-
-
-@click.command()
-@click.option("--label", "labels", multiple=True, required=True, help="A label of your nodes; may be repeated.")
-@click.option("--key", "keys", multiple=True, required=True, help="Its unique property: one for all, or one for each.")
-@click.option("--name", "names", multiple=True, help="Its readable property, likewise.  [default: name or title]")
-@options.as_json
-def adopt(labels: tuple[str, ...], keys: tuple[str, ...], names: tuple[str, ...], as_json: bool) -> None:
-    """Work on the nodes that your graph already has. They are not changed.
-
-    Example: kbc adopt --label Person --key id --label Movie --key title
-    """
-    if len(keys) not in (1, len(labels)) or len(names) not in (0, 1, len(labels)):
-        raise click.UsageError("Give --key, and --name if you use it, once for all labels or once for each.")
-    base = options.knowledge_base()
-    result = base.adopt(*(dict(zip(labels, cycle(properties), strict=False)) for properties in (keys, names)))
-    if as_json:
-        return print_json(result)
-    table(["label", "key", "name", "nodes"], [(a.label, a.key, a.name, result.nodes[a.label]) for a in result.labels])
-    say(f"kbc now works on these labels in {options.place(base)} (run {result.run}).")
-    if result.more:
-        to_copy(f"It ignores the other labels' nodes. To add them: {as_invoked(result.more)}")
-    next_step("kbc status")
-
-
-@click.command()
-@options.as_json
-def status(as_json: bool) -> None:
-    """Show counts, gaps by relation and the model's age.
-
-    Example: kbc status
-    """
-    base = options.knowledge_base()
-    result = base.status()
-    if as_json:
-        return print_json(result)
-    if result.unadopted:
-        say(
-            f"The graph in {options.place(base)} has labels that kbc does not work on yet: {some([*result.unadopted])}."
-        )
-        if keyless := [label for label, key in result.unadopted.items() if not key]:
-            say(f"To adopt {some(keyless)}, first give each node a property that is unique.")
-        say("Adopting them changes none of their nodes. Check the keys, and drop the labels that you do not need.")
-        return next_step(result.next)
-    sizes = f"{counted(result.entities, 'entity')}, {counted(result.facts, 'fact')}"
-    say(f"{sizes} and {counted(result.proposals, 'proposal')} in {options.place(base)}.")
-    if result.texts:
-        say(f"Entities with a text: {result.texts:,}.")
-    if result.relations:
-        rows = [(r.relation, r.facts, r.gaps, r.proposals) for r in result.relations[:SHOWN_RELATIONS]]
-        table(["relation", "facts", "subjects without it", "proposals"], rows)
-    if len(result.relations) > SHOWN_RELATIONS:
-        say(f"{len(result.relations) - SHOWN_RELATIONS:,} smaller relations are listed by --json.")
-    age = result.model_age_seconds
-    say("No model yet." if age is None else f"The newest model is {timedelta(seconds=round(age))} old.")
-    next_step(result.next)
 
 
 @click.command()

@@ -64,6 +64,8 @@ def as_invoked(advice: str) -> str:
 
 
 def named(name: str, key: str) -> str:
+    if key.startswith(f"{name}#"):
+        return key
     return name if name == key or len(key) > LONGEST_KEY else f"{name} ({key})"
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from itertools import chain
 from typing import Any
 
@@ -138,7 +138,7 @@ def _by_form(columns: list[_Column], ignored: bool) -> dict[str, _Sampled]:
     forms: dict[str, _Sampled] = defaultdict(list)
     for column in columns:
         sample = column.sample()
-        forms[kinds.form_of(name, sample, name not in (column.label.key, column.label.name))].append((column, sample))
+        forms[kinds.form_of(name, sample, name not in astuple(column.label)[1:])].append((column, sample))
     return forms
 
 

@@ -39,7 +39,9 @@ def write_names(graph: Connection, names: Mapping[str, str], run_id: str) -> Non
     def write(keys: list[str], run: Run) -> None:
         changes: dict[int, Properties] = {}
         for key, node, stored in _differing({key: names[key] for key in keys}, run):
-            changes[node.id] = {node.label.name: names[key]} | ({"kbc_name": names[key]} if "kbc_run" in stored else {})
+            changes[node.id] = {str(node.label.name): names[key]} | (
+                {"kbc_name": names[key]} if "kbc_run" in stored else {}
+            )
         Journal(run, run_id).change_nodes(changes)
 
     batches.write(graph, "Writing names", write, _in_batches(names))
@@ -50,8 +52,8 @@ def _takes(node: Node, stored: Properties, name: str, asked: bool, replace: bool
     is_own = node.label is ENTITY and "kbc_run" in stored
     if is_own and node.name == node.key.removeprefix(f"{ENTITY.label}:") and "kbc_name" not in stored:
         return True
-    # A node may have no property for its name, and a name may be no more than the end of an address.
-    if node.label.name == node.label.key or (node.key.endswith(name) and not asked):
+    # A node may have no property for its name alone, and a name may be no more than the end of an address.
+    if node.label.key in (node.label.name, None) or node.label.last_name or (node.key.endswith(name) and not asked):
         return None
     if replace:
         return True

@@ -10,6 +10,7 @@ from kbc.cypher import nodes as cypher
 from kbc.cypher import proposed_values
 from kbc.errors import KbcError
 from kbc.graph.connection import Run
+from kbc.graph.sensitive import without_secrets
 from kbc.records import Label
 from kbc.runtime.wording import some
 
@@ -18,8 +19,15 @@ class Reference(NamedTuple):
     """Finds a node again in a later run, whatever has been adopted since."""
 
     label: str | None  # None for kbc's own nodes: an Entity by its key, a ProposedValue by its value
-    key: str  # the property
+    key: str | None  # the property
     value: str
+    name: str | None = None  # without a key property, the value begins with these
+    last_name: str | None = None
+
+    @classmethod
+    def to(cls, label: Label, value: str) -> Reference:
+        names = () if label.key else (label.name, label.last_name)
+        return cls(None if label is cypher.ENTITY else label.label, label.key, value, *names)
 
 
 class Node(NamedTuple):
@@ -45,6 +53,11 @@ class Nodes:
     def qualified(self, row: int) -> str:
         return f"{self.found_by[self.kinds[row]].label}:{self.values[row]}"
 
+    def spellings(self, row: int) -> list[str]:
+        """Its key's value; and without a key property, then also its name."""
+        label, value = self.found_by[self.kinds[row]], self.values[row]
+        return [value, _stem(value)] if label.name and not label.key else [value]
+
     def node(self, row: int) -> Node:
         kind = self.kinds[row]
         return Node(self.ids[row], self.keys[row], self.names[row], self.found_by[kind], self.labels[kind])
@@ -56,6 +69,11 @@ def adopted_labels(run: Run) -> list[Label]:
     return list({label.label: label for label in stored}.values())
 
 
+def adopted_names(run: Run, setting: str) -> list[str]:
+    """All the "sources", or all that is "ignored"."""
+    return sorted({name for (settings,) in run(cypher.ADOPTIONS) for name in json.loads(settings).get(setting, ())})
+
+
 def value_ids(run: Run, values: Collection[str]) -> dict[str, int]:
     """Of the ProposedValue nodes that there are."""
     return {row[0]: row[1] for row in run(proposed_values.IDS, values=list(values))} if values else {}
@@ -64,16 +82,16 @@ def value_ids(run: Run, values: Collection[str]) -> dict[str, int]:
 def located(run: Run, references: Collection[Reference]) -> dict[Reference, int]:
     """Those that no node answers to, or several, are left out."""
     values = defaultdict(list)
-    for label, key, value in references:
-        values[label, key].append(value)
+    for reference in references:
+        values[reference._replace(value="")].append(reference.value)
     found = defaultdict(list)
-    for value, id_ in value_ids(run, values.pop((None, "value"), [])).items():
+    for value, id_ in value_ids(run, values.pop(Reference(None, "value", ""), [])).items():
         found[Reference(None, "value", value)].append(id_)
-    for (label, key), own in values.items():
-        statement = cypher.find(Label(label, key, key) if label else cypher.ENTITY, [], cypher.WITH_KEYS)
-        for _, ids, keys, _ in run(statement, values=_typed(own)):
+    for kind, own in values.items():
+        label = Label(kind.label, kind.key, kind.name, kind.last_name) if kind.label else cypher.ENTITY
+        for _, ids, keys, _ in run(cypher.find(label, [], cypher.WITH_KEYS), values=_sought(own, [label])):
             for id_, value in zip(ids, keys, strict=True):
-                found[Reference(label, key, str(value))].append(id_)
+                found[kind._replace(value=str(value))].append(id_)
     return {reference: ids[0] for reference, ids in found.items() if len(ids) == 1}
 
 
@@ -98,7 +116,7 @@ class Directory:
             fitting = [node for node in nodes if node.key == key] or nodes
             if len(fitting) > 1:
                 options = " or ".join(sorted(node.key for node in fitting))
-                raise KbcError(f"Nodes of several labels have the key {key}. Write {options}.")
+                raise KbcError(f"Several nodes go by {key}. Write {options}.")
             ids[key] = fitting[0].id
         return ids
 
@@ -107,10 +125,11 @@ class Directory:
         prefixes = [f"{label.label}:" for label in self.labels] if self.adopted else []
         found = self._with_values({*texts, *(text.removeprefix(prefix) for text in texts for prefix in prefixes)})
         by_text = defaultdict(list)
-        for row, value in enumerate(found.values):
+        for row in range(len(found.ids)):
             node = found.node(row)
-            for text in (value, *(f"{label}:{value}" for label in node.labels if self.adopted)):
-                by_text[text].append(node)
+            for value in found.spellings(row):
+                for text in (value, *(f"{label}:{value}" for label in node.labels if self.adopted)):
+                    by_text[text].append(node)
         return {text: by_text[text] for text in texts if text in by_text}
 
     def one_each(self, keys: Collection[str]) -> dict[str, Node]:
@@ -130,16 +149,17 @@ class Directory:
     def adopted_with(self, values: Collection[str]) -> dict[str, list[Node]]:
         """The adopted nodes whose key property has each value."""
         found, by_value = self._with_values(values) if self.adopted else Nodes(), defaultdict(list)
-        for row, value in enumerate(found.values):
+        wanted = set(values)
+        for row in range(len(found.ids)):
             if (node := found.node(row)).label is not cypher.ENTITY:
-                by_value[value].append(node)
+                for value in wanted.intersection(found.spellings(row)):
+                    by_value[value].append(node)
         return dict(by_value)
 
     def references(self, ids: Collection[int]) -> dict[int, Reference]:
         found = self._find(cypher.WITH_IDS, ids=list(ids))
-        labels = [(None if label is cypher.ENTITY else label.label, label.key) for label in found.found_by]
         rows = zip(found.ids, found.kinds, found.values, strict=True)
-        references = {id_: Reference(*labels[kind], value) for id_, kind, value in rows}
+        references = {id_: Reference.to(found.found_by[kind], value) for id_, kind, value in rows}
         others = [id_ for id_ in ids if id_ not in references]
         values = self.run(proposed_values.WITH_IDS, ids=others) if others else []
         return references | {id_: Reference(None, "value", value) for id_, value in values}
@@ -152,7 +172,7 @@ class Directory:
         return {id_: found.node(row) for row, id_ in enumerate(found.ids) if id_ in wanted}
 
     def _with_values(self, texts: Collection[str]) -> Nodes:
-        return self._find(cypher.WITH_KEYS, values=_typed(texts))
+        return self._find(cypher.WITH_KEYS, values=_sought(texts, self.adopted))
 
     def _find(self, condition: str, **parameters: object) -> Nodes:
         found = Nodes()
@@ -171,13 +191,18 @@ class Directory:
             if repeated := _repeated(found.values[first:]):
                 raise KbcError(
                     f"Several {label.label} nodes have the same {label.key}: {some(sorted(repeated))}. Merge them, or "
-                    f"choose a property that is unique with `kbc adopt --label {label.label} --key PROPERTY`."
+                    f"let kbc choose another key with `kbc adopt --label {label.label}`."
                 )
         found.keys = found.values
         if self.adopted and (shared := _repeated(found.values)):
             found.keys = _distinct_keys(found, shared)
             if repeated := _repeated(found.keys):
                 raise KbcError(f"Several nodes would have the key {some(sorted(repeated))}. Rename one of each.")
+        if not all(label.key for label in self.adopted):
+            shortest = [found.spellings(row)[-1] for row in range(len(found.ids))]
+            taken = _repeated(shortest)
+            rows = zip(found.keys, found.values, shortest, strict=True)
+            found.keys = [key if short == value or short in taken else short for key, value, short in rows]
         return found
 
     def _whole(self, label: Label, ids: list[int], names: list[Any]) -> list[Any]:
@@ -190,17 +215,22 @@ class Directory:
     def _missing(self, label: Label, ids: list[int], keys: list[object]) -> KbcError:
         lacking = [id_ for id_, key in zip(ids, keys, strict=True) if type(key) not in (str, int)]
         rows = self.run(cypher.PROPERTIES, ids=lacking[:3])
-        examples = "; ".join(json.dumps(row, ensure_ascii=False, default=str)[:120] for (row,) in rows)
+        examples = "; ".join(json.dumps(without_secrets(row), ensure_ascii=False, default=str)[:120] for (row,) in rows)
         return KbcError(
             f"{len(lacking):,} {label.label} nodes have no text or whole number as their {label.key}, such as "
-            f"{examples}. Give them one, or choose another with `kbc adopt --label {label.label} --key PROPERTY`."
+            f"{examples}. Give them one, or let kbc choose another key with `kbc adopt --label {label.label}`."
         )
 
 
-def _typed(texts: Collection[str]) -> list[str | int]:
-    """A key may be stored as a number."""
+def _stem(key: str) -> str:
+    return key.rpartition("#")[0]
+
+
+def _sought(texts: Collection[str], labels: Sequence[Label]) -> list[str | int]:
+    """A key may be stored as a number, and one that is made of a name and an id is looked up by the name."""
+    stems = [] if all(label.key for label in labels) else list(filter(None, map(_stem, texts)))
     numbers = (int(text) for text in texts if len(text) <= 20 and text.removeprefix("-").isdecimal())
-    return [*texts, *(n for n in numbers if -(2**63) <= n < 2**63)]
+    return [*texts, *stems, *(n for n in numbers if -(2**63) <= n < 2**63)]
 
 
 def _distinct_keys(nodes: Nodes, shared: set[str]) -> list[str]:

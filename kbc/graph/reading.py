@@ -13,13 +13,15 @@ from neo4j.graph import Node, Path, Relationship
 from kbc.cypher import facts as cypher
 from kbc.cypher import proposals
 from kbc.cypher.nodes import ENTITY
+from kbc.cypher.texts import OWN
 from kbc.data.facts import LONGEST_TEXT, Array, Facts, Numbering, no_triples, positions
 from kbc.data.properties import Property
 from kbc.errors import KbcError, unknown_relation
 from kbc.graph import adoption
 from kbc.graph.columns import Contents, read_contents
 from kbc.graph.connection import Connection, Row, Run
-from kbc.graph.nodes import Directory, Nodes
+from kbc.graph.nodes import Directory, Nodes, adopted_names
+from kbc.graph.passages import read_passages
 from kbc.graph.property_kinds import VECTOR
 from kbc.graph.read_only import check_only_reads
 from kbc.graph.texts import read_texts
@@ -38,11 +40,13 @@ def read_facts(
     """
     facts = graph.reading(partial(_read, longest_text))
     if not (len(facts.triples) or facts.properties or may_be_empty):
-        command = adoption.command_for(adoption.unadopted(graph))
-        advice = f"To work on the nodes that it has, run `{command}`." if command else "Run `kbc import FILE`."
+        adoptable = adoption.unadopted(graph)
+        advice = "To work on the nodes that it has, run `kbc adopt`." if adoptable else "Run `kbc import FILE`."
         raise KbcError(f"The graph at {graph.address} has no facts yet. {advice}")
     known = [*facts.relations, *(column.name for column in facts.properties if column.kind != VECTOR)]
     for relation in sorted(set(needed).difference(known)):
+        if relation in graph.reading(partial(adopted_names, setting="ignored")):
+            raise KbcError(f"kbc was told to ignore {relation}. To read it again, undo that `adopt` run.")
         if [relation] in graph.read(cypher.RELATION_TYPES):
             raise KbcError(f"No {relation} fact joins two nodes that kbc works on. Add their labels with `kbc adopt`.")
         raise unknown_relation(relation, known)
@@ -83,11 +87,16 @@ def _read(longest_text: int | None, run: Run) -> Facts:
     with progress.stage("Reading the nodes"):
         directory = Directory(run)
         nodes = directory.everyone()
-        texts = read_texts(directory, nodes.ids, longest_text)
+        ignored = adopted_names(run, "ignored") if directory.adopted else []
+        texts = [] if longest_text and OWN in ignored else read_texts(directory, nodes.ids, longest_text)
     ids, relations = np.array(nodes.ids, np.int64), Numbering()
     position = positions(ids)
-    contents = read_contents(directory, position, ()) if longest_text else Contents()
+    contents = read_contents(directory, position, ignored) if longest_text else Contents()
     texts = _joined(texts, contents.prose, len(ids), longest_text)
+    if longest_text and directory.adopted and OWN not in ignored:
+        sources = set(adopted_names(run, "sources")).difference(ignored, (label.label for label in directory.adopted))
+        passages = read_passages(run, sources, ignored, position, nodes.names, longest_text)
+        texts = _joined(texts, passages, len(ids), longest_text)
     by_way: dict[str | None, list[Array]] = defaultdict(lambda: [no_triples()])
 
     def keep(groups: list[Row]) -> None:
@@ -95,7 +104,7 @@ def _read(longest_text: int | None, run: Run) -> Facts:
             rows = np.empty((len(heads), 3), np.int32)
             rows[:, 0] = position(np.array(heads))
             rows[:, 2] = position(np.array(tails))
-            if way in (None, "review", "bulk", "rejected"):
+            if way in (None, "review", "bulk", "rejected") and (relation not in ignored or not longest_text):
                 rows[:, 1], outside = relations[relation], (rows[:, 0] < 0) | (rows[:, 2] < 0)
                 by_way[way].append(rows[~outside])
                 if way != "rejected":

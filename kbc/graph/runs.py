@@ -22,7 +22,11 @@ class OpenRun:
 
 @contextmanager
 def recorded(
-    graph: Connection, command: str, settings: Mapping[str, object], proposals: Iterable[Proposal] = ()
+    graph: Connection,
+    command: str,
+    settings: Mapping[str, object],
+    proposals: Iterable[Proposal] = (),
+    new_format: bool = False,
 ) -> Iterator[OpenRun]:
     """The caller is the sole writer. `proposals` are those that it writes or decides.
 
@@ -33,7 +37,7 @@ def recorded(
         cypher.BEGIN,
         run=run.id,
         command=command,
-        format=FIRST_FORMAT if all(proposal.kind == "edge" for proposal in proposals) else GRAPH_FORMAT,
+        format=GRAPH_FORMAT if new_format or any(proposal.kind != "edge" for proposal in proposals) else FIRST_FORMAT,
         settings=json.dumps(settings, ensure_ascii=False, default=str),
     )
     yield run

@@ -1,6 +1,7 @@
 """Recognising secrets, which kbc neither learns from nor shows."""
 
 import re
+from collections.abc import Mapping
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]+")
 _NAME = re.compile(
@@ -36,3 +37,7 @@ def is_secret_name(name: str) -> bool:
 
 def is_secret_value(text: str) -> bool:
     return len(text) >= SHORTEST and bool(_MARKED.search(text) or _RANDOM.fullmatch(text))
+
+
+def without_secrets(properties: Mapping[str, object]) -> dict[str, object]:
+    return {name: v for name, v in properties.items() if not (is_secret_name(name) or is_secret_value(str(v)))}

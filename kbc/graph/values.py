@@ -54,7 +54,7 @@ def _key(relation: str, value: str, holders: list[Node], leads_to: set[str], mos
     usual = [node for node in holders if leads_to.intersection(node.labels)]
     if len(usual) == 1:
         return usual[0].key
-    may_refer = not NUMBER.fullmatch(value) or any(means_a_node(relation, node.label.key) for node in holders)
+    may_refer = not NUMBER.fullmatch(value) or any(means_a_node(relation, node.label.key or "id") for node in holders)
     return value if usual or (mostly_keys and may_refer) else PLAIN + value
 
 
