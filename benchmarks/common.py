@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from kbc import KnowledgeBase
+from kbc.cache import background
 from kbc.evaluation.splits import Split
 from kbc.loaders.benchmark import read_benchmark
 
@@ -39,4 +40,5 @@ def private_base():
             base.server.start()
             yield base
         finally:
+            background.stop()
             base.server.stop()

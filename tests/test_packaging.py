@@ -31,13 +31,3 @@ def test_the_installed_wheel_runs_the_main_job_outside_the_checkout(base, tmp_pa
 
     assert installed("import", site / "kbc" / "examples" / "infobox.tsv")["added"] == len(SAMPLE)
     assert installed("propose", "--relation", "门", "--model", "ntn")["proposals"]
-
-
-def test_on_macos_lightgbm_keeps_to_one_thread():
-    """Only the switch is tested, on whatever system this is."""
-    code = """import ctypes, sys, torch, lightgbm
-sys.platform, threads = "darwin", ctypes.c_int()
-import kbc.evaluation.openmp
-lightgbm.basic._LIB.LGBM_GetMaxThreads(ctypes.byref(threads))
-print(threads.value)"""
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "1\n"

@@ -88,7 +88,7 @@ class Thresholds:
         return self.estimator.applies(relation) >= self.precision or bool(reader and reader.reads(relation))
 
     def _vouched(self, relation: int, share: float) -> Array:
-        """For each cut, whether the held-out answers above it bear the confidences out, with this share of absent ones."""
+        """For each cut, whether the held-out answers above it are right often enough, with this absent share."""
         held_out = self.held_out
         passed = np.searchsorted(
             CUTS,

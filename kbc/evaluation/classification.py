@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from kbc.data.facts import Array, Facts
-from kbc.evaluation.openmp import lightgbm
 from kbc.evaluation.splits import Split
 
 TRIES = 20
@@ -61,18 +61,17 @@ def _weighed(valid: _Exam, test: _Exam, seed: int) -> tuple[Array, Array]:
 
     The ranker will not do: it only learns to order the best candidates, and most wrong triples are far from those.
     """
-    options = {
-        "objective": "binary", "num_leaves": 12, "learning_rate": 0.07, "feature_fraction": 0.2, "max_bin": 63,
-        "min_data_in_leaf": min(20, 1 + len(valid.labels) // 10), "num_threads": 1,
-        "seed": seed, "deterministic": True, "force_col_wise": True, "verbose": -1,
-    }  # fmt: skip
+    trees = HistGradientBoostingClassifier(
+        learning_rate=0.07, max_iter=TREES, max_leaf_nodes=12, max_features=0.2, max_bins=63, early_stopping=False,
+        min_samples_leaf=min(20, 1 + len(valid.labels) // 10), random_state=seed,
+    )  # fmt: skip
     fold = np.unique(valid.triples[:, 0], return_inverse=True)[1] % FOLDS
     valid_scores = np.zeros(len(valid.labels))
     scores = np.zeros(len(test.labels))
     for held in (fold == k for k in np.unique(fold) if fold.any()):
-        trees = lightgbm.train(options, lightgbm.Dataset(valid.features[~held], valid.labels[~held]), TREES)
-        valid_scores[held] = trees.predict(valid.features[held], raw_score=True)
-        scores += np.asarray(trees.predict(test.features, raw_score=True)) / (fold.max() + 1)
+        trees.fit(valid.features[~held], valid.labels[~held])
+        valid_scores[held] = trees.decision_function(valid.features[held])
+        scores += trees.decision_function(test.features) / (fold.max() + 1)
     return valid_scores, scores
 
 
