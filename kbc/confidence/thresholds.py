@@ -58,7 +58,7 @@ class Thresholds:
         if self.min_confidence is not None:
             return True
         possible = self._applies_enough(relation) and self.learnable(relation)
-        return possible and bool(self._vouched(relation, 0).any())
+        return possible and self._ever_sure(relation) and bool(self._vouched(relation, 0).any())
 
     def for_gaps(self, relation: int, confidences: Array) -> float | None:
         """`confidences` are those of the real gaps' candidates. None lets nothing pass.
@@ -82,6 +82,11 @@ class Thresholds:
         if self.min_confidence is not None or not self.estimator.measured:
             return self.min_confidence
         return max(for_gaps or LOWEST, self.precision)
+
+    def _ever_sure(self, relation: int) -> bool:
+        """Not if none of its many hidden facts got a confidence near the target."""
+        own = self.confidence[self.held_out.relations == relation]
+        return len(own) < BORROWED or bool(own.max() >= 1 - TOLERANCE * (1 - self.precision))
 
     def _applies_enough(self, relation: int) -> bool:
         reader = self.estimator.pipeline.ensemble.reader

@@ -16,6 +16,7 @@ from kbc.runtime.distributed import in_processes
 
 MOST_ROUNDS = 6
 FACTS_FITTED = 140_000  # over all rounds, which bounds their cost
+TWO_ROUNDS = 75_000  # facts, up to which one mask would hide too few for each relation
 CONTROLS = 2000
 
 
@@ -72,8 +73,9 @@ def draw_training_set(ensemble: Ensemble, extra: Array | None = None) -> tuple[E
 
 def _rounds(ensemble: Ensemble) -> int:
     costly = ensemble.settings.model != "ensemble" or any(witness.costly for witness in ensemble.witnesses)
-    budget = ensemble.settings.effort * FACTS_FITTED / (2 if costly else 1)
-    rounds = int(np.clip(budget // len(ensemble.index.triples), 1, MOST_ROUNDS - 2 * costly))
+    facts, effort = len(ensemble.index.triples), ensemble.settings.effort
+    budget = effort * FACTS_FITTED / (2 if costly else 1)
+    rounds = int(np.clip(budget // facts, 1 + (facts <= TWO_ROUNDS * effort), MOST_ROUNDS - 2 * costly))
     return max(1, rounds - rounds % 2)  # so that no core waits for an odd one
 
 
