@@ -14,6 +14,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import lightgbm
 import numpy as np
 import pandas as pd
 from common import header, private_base, row
@@ -23,7 +24,6 @@ from kbc import Settings
 from kbc.cache.model_files import ModelFiles
 from kbc.completion.completer import Completer
 from kbc.data.facts import Facts, no_triples
-from kbc.evaluation.openmp import lightgbm
 from kbc.graph.listed_properties import with_listed_properties
 
 BLANKS = ("shippedDate", "shipRegion", "fax")

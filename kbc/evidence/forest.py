@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-lazy from sklearn.ensemble import ExtraTreesClassifier  # type: ignore[import-untyped]
+lazy from sklearn.ensemble import ExtraTreesClassifier
 
 from kbc.data.facts import Array
 from kbc.data.index import Index
