@@ -7,6 +7,7 @@ from importlib.resources import files
 from urllib.parse import quote, urlencode
 
 from kbc.cypher.nodes import ENTITY, key_of, stem_of
+from kbc.cypher.proposals import IS_SETTLED
 from kbc.cypher.quoting import identifier, literal
 from kbc.records import Label
 
@@ -39,8 +40,10 @@ def _caption(label: Label) -> str:
 def saved_queries(adopted: Sequence[Label] = ()) -> dict[str, str]:
     folder = files("kbc.cypher").joinpath("queries")
     queries = {file.name: file.read_text("utf-8") for file in sorted(folder.iterdir(), key=lambda file: file.name)}
-    if any(label.label == ENTITY.label for label in adopted):  # then accepting must not make one
-        queries["accept-one.cypher"] = queries["accept-one.cypher"].replace(" OR p.kbc_value[0] = $tail", "")
+    # Where Entity is a label of the user's, accepting must not make one.
+    barred = any(label.label == ENTITY.label for label in adopted)
+    skipped = f"(coalesce(p.kind = 'value', false) OR {IS_SETTLED})" if barred else IS_SETTLED
+    queries["accept-one.cypher"] = queries["accept-one.cypher"].replace("SETTLED", skipped)
     return {name: _for_labels(query, [*adopted, ENTITY]) for name, query in queries.items()} if adopted else queries
 
 

@@ -22,3 +22,12 @@ def is_unique(label: str) -> str:
     MATCH (n:{identifier(label)}) WHERE n.kbc_kind IS NULL WITH n[$name] AS v
     RETURN count(*) = count(DISTINCT CASE WHEN v IS :: STRING OR v IS :: INTEGER THEN toString(v) END)
     """
+
+
+def usual_properties(relation: str) -> str:
+    """Those that most of the user's edges of a type have."""
+    return f"""
+    MATCH ()-[f:{identifier(relation)}]->() WHERE f.kbc_run IS NULL WITH f LIMIT 200
+    WITH collect(keys(f)) AS edges UNWIND edges AS names UNWIND names AS name
+    WITH name, size(edges) AS total, count(*) AS holders WHERE 2 * holders > total RETURN name
+    """

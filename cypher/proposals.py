@@ -1,5 +1,6 @@
 """Writing proposals, reading them back, and deciding them. Heads and tails are node ids."""
 
+from kbc.cypher import slots
 from kbc.cypher.facts import is_fact
 from kbc.cypher.ownership import unedited_edge
 from kbc.cypher.quoting import identifier
@@ -21,11 +22,14 @@ FOREACH (p IN copies | DELETE p)
 """
 # The nodes x and t are one, or a ProposedValue and the entity that it has become.
 _SAME_TAIL = """(x = t OR (x.kbc_kind = 'value' AND x.value = t.key) OR (t.kbc_kind = 'value' AND t.value = x.key))"""
-# It is a fact by now, or its slot takes one value and has one.
-_SETTLED = f"""EXISTS {{
+# It is a fact by now, or its slot takes one value and has one. A stand-in's edge counts in either direction.
+IS_SETTLED = f"""CASE WHEN p.kbc_property IS NOT NULL THEN NOT {slots.is_open("p")} ELSE EXISTS {{
     MATCH (h)-[f]->(value) WHERE type(f) = p.relation AND {is_fact("f")}
     AND (value = t OR p.single_valued = true OR p.kbc_value[0] IN [value.key, value.name])
-}}"""
+}} OR CASE WHEN p.kind = 'edge' AND p.kbc_value IS NOT NULL THEN EXISTS {{
+    MATCH (h)-[f]-(value) WHERE type(f) = p.relation AND {is_fact("f")}
+    AND toStringOrNull(value.entity_id) = p.kbc_value[0]
+}} ELSE false END END"""
 # Takes p out of the queue. With someone's note on it, the edge stays.
 _WITHDRAW = f"""
 WITH p, {unedited_edge("p")} AS unedited
@@ -52,6 +56,12 @@ WITH h, t, new WHERE size(edited) = 0
 CREATE (h)-[p:PROPOSED]->(t) SET p = new
 """
 
+# The edges that CREATE has just written.
+WRITTEN = f"""{_ROW}
+UNWIND [{_PROPOSAL} WHERE p.relation = row.relation AND p.kbc_run = $run | id(p)] AS written
+RETURN row.position, written
+"""
+
 # These two are for `batches.drain`. They take the proposals of one run or, with $others, those of every other run.
 _CHOSEN = "(coalesce(p.kbc_run, '') <> $run) = $others AND ($relations IS NULL OR p.relation IN $relations)"
 FIND = f"MATCH {_PROPOSAL} WHERE {_CHOSEN} WITH p LIMIT $page RETURN collect(id(p)), collect(2)"
@@ -68,12 +78,12 @@ WHERE NOT EXISTS {{ MATCH (:KbcRun {{id: p.kbc_run}}) }} OR EXISTS {{
 
 CHECK_RESTORED = f"MATCH {_PROPOSAL} WHERE id(p) IN $ids WITH h, p, t {WITHDRAW_STALE}"
 
-HEADS_OF_SETTLED = f"MATCH {_PROPOSAL} WHERE {_SETTLED} RETURN id(h), count(p)"
+HEADS_OF_SETTLED = f"MATCH {_PROPOSAL} WHERE {IS_SETTLED} RETURN id(h), count(p)"
 
-SETTLED = f"MATCH {_PROPOSAL} WHERE id(h) IN $heads AND {_SETTLED} RETURN id(p), {unedited_edge('p')}"
+SETTLED = f"MATCH {_PROPOSAL} WHERE id(h) IN $heads AND {IS_SETTLED} RETURN id(p), {unedited_edge('p')}"
 
 # kbc's own writes take settled proposals out of the graph. Facts that others wrote only hide them.
-_UNDECIDED = f"p.relation IS NOT NULL AND NOT {_SETTLED}"
+_UNDECIDED = f"p.relation IS NOT NULL AND NOT {IS_SETTLED}"
 _CONFIDENCE = "coalesce(toFloatOrNull(p.confidence), 0.0)"
 _AS_RECORDS = f"""
 RETURN id(h), p.relation, id(t), {_CONFIDENCE}, toFloatOrNull(p.threshold), coalesce(toStringOrNull(p.reason), ''),
@@ -95,7 +105,8 @@ MATCH (h)-[r:REJECTED {kbc_kind: 'rejection'}]->(t) RETURN r.relation, 'rejected
 """
 
 REJECTED_VALUES = """
-MATCH (h)-[r:REJECTED {kbc_kind: 'rejection'}]->(t {kbc_kind: 'value'}) RETURN id(h), r.relation, t.value
+MATCH (h)-[r:REJECTED {kbc_kind: 'rejection'}]->(t {kbc_kind: 'value'})
+RETURN id(h), coalesce(r.kbc_property, r.relation), t.value, r.kind
 """
 
 REJECT = f"""{_ROW}{_TAKE_PROPOSAL}
@@ -114,10 +125,26 @@ def accept(relation: str) -> str:
     WHERE NOT EXISTS {{
         MATCH (h)-[f:{identifier(relation)}]->(value)
         WHERE {is_fact("f")} AND (id(value) = row.target OR row.single_valued)
-    }}{_TAKE_PROPOSAL}
+    }} AND CASE WHEN row.stands_in THEN NOT EXISTS {{
+        MATCH (h)<-[f:{identifier(relation)}]-(value) WHERE {is_fact("f")} AND id(value) = row.target
+    }} ELSE true END{_TAKE_PROPOSAL}
     WITH row, h, old MATCH (t) WHERE id(t) = row.target
     CREATE (h)-[f:{identifier(relation)}]->(t)
     SET f = old, f.kbc_kind = 'accepted', f.accepted = $how, f.kbc_run = $run, f.kbc_proposed_by = old.kbc_run
     REMOVE f.relation
     RETURN row.position, row.head
+    """
+
+
+def accept_property(name: str) -> str:
+    """Skips the nodes that have the property by now."""
+    return f"""{_ROW}
+    WHERE EXISTS {{
+        MATCH {_PROPOSAL} WHERE p.relation = row.relation AND p.kbc_property = $name AND {slots.is_open("p")}
+    }}{_TAKE_PROPOSAL}
+    WITH row, h, old MATCH (record:KbcRun {{id: $run}})
+    CREATE (h)-[f:KBC_SET]->(record)
+    SET f = old, f.kbc_kind = 'property', f.accepted = $how, f.kbc_run = $run, f.kbc_proposed_by = old.kbc_run
+    WITH h, collect(old.kbc_set) AS values, collect(row.position) AS positions {slots.fill(name)}
+    WITH h, positions UNWIND positions AS position RETURN position, id(h)
     """

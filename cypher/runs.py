@@ -30,7 +30,7 @@ UNION MATCH (e:Entity {kbc_run: $run})-[f]-() RETURN f.kbc_run AS other
 UNION MATCH (e:Entity {kbc_run: $run}) RETURN e.kbc_named_by AS other
 """
 
-_DECISION = "f.kbc_kind IN ['accepted', 'rejection']"
+_DECISION = "f.kbc_kind IN ['accepted', 'rejection', 'property']"
 _OWN_EDGE = f"f.kbc_run = $run AND {unedited_edge('f')}"
 _NAMES_RECORDED = "($names_recorded OR e.kbc_kind IS NOT NULL)"
 _OWN_NODE = f"e.kbc_run = $run AND {unedited_node('e', _NAMES_RECORDED)}"

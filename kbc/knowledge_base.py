@@ -225,6 +225,10 @@ class KnowledgeBase:
         """Of the undecided proposal whose ends have these keys, or else these names."""
         return proposals.keys_of(self.graph, head, relation, tail)
 
+    def names_of(self, head: str, relation: str, tail: str) -> Triple:
+        """The same triple with names in place of keys, where a name fits just one node."""
+        return proposals.by_names(self.graph, (head, relation, tail))
+
     def accept(self, triples: Listed, one_by_one: bool = False) -> records.Decided:
         """Only what a person has checked `one_by_one` becomes evidence for later proposals."""
         return deciding.decide(self.graph, self._proposed(triples), deciding.REVIEW if one_by_one else deciding.BULK)

@@ -81,7 +81,7 @@ class Proposal:
     head_name: str
     tail_name: str
     runners_up: tuple[Answer, ...] = ()  # the next best values for the slot, best first
-    kind: str = "edge"  # or "value", if the tail is no node yet; `tail` is then the value as text
+    kind: str = "edge"  # or "value", if the tail is no node yet, or "property"; `tail` is then the value as text
     quote: str | None = None  # the clause that supports it, exactly as the subject's or the tail's text has it
 
     @property
@@ -195,6 +195,7 @@ class Decided:
     decided: list[Triple]
     skipped: list[Triple]  # not proposed, a fact by now, or a second value for a single-valued slot
     expected_wrong: float  # among the decided, by their confidences
+    summary: str = ""  # the one proposal by its names, or how many
 
 
 @dataclass(frozen=True)
@@ -243,6 +244,7 @@ class Undo:
     reverted: int = 0  # nodes that get back a name, or another property than a text
     lost: int = 0  # removed facts that cannot come back, as one of their nodes is gone
     texts: int = 0  # that go, or give way to the earlier ones
+    properties: int = 0  # that the run set; one that someone has changed since stays
 
 
 @dataclass(frozen=True)

@@ -31,13 +31,17 @@ def taxonomy(species, kept=1.0, families=24, seed=0):
     return truth, [fact for fact in sorted(truth) if rng.random() < kept]
 
 
-def write_proposals(base, triples, single_valued=True, relations=None, values=()):
-    """Put proposals into the graph without fitting a model. Earlier ones are more confident. `values` are no nodes."""
+def write_proposals(base, triples, single_valued=True, relations=None, values=(), properties=()):
+    """Put proposals into the graph without fitting a model. Earlier ones are more confident.
+
+    `values` are no nodes, and the relations in `properties` are properties.
+    """
     proposals = [
         Proposal(*triple, round(0.99 - 0.05 * i, 2), 0.5, f"reason {i}", single_valued, triple[0], triple[2])
         for i, triple in enumerate(triples)
     ]
     proposals = [replace(p, kind="value", quote=f"[b]{p.tail}[/b]") if p.tail in values else p for p in proposals]
+    proposals = [replace(p, kind="property") if p.relation in properties else p for p in proposals]
     return replace_proposals(base.graph, proposals, relations, {"model": "ntn"})
 
 

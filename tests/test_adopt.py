@@ -7,6 +7,9 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import test_layouts
+import test_property_proposals
+import test_reading_properties
 from graphs import snapshot, write_proposals
 from modern_server import modern_server
 
@@ -115,6 +118,20 @@ def test_every_command_works_in_place_and_undo_leaves_no_trace(theirs, kbc, tmp_
         theirs.undo()
     assert snapshot(theirs) == before
     assert schema(theirs) - indexed <= {"KbcRun", "Entity"}
+
+
+@pytest.mark.parametrize("theirs", ["2026"], indirect=True)
+def test_properties_chunks_and_stand_ins_work_on_the_newer_server_too(theirs, kbc, tsv, tmp_path, monkeypatch):
+    def emptied(graph="RETURN 1"):
+        theirs.graph.write("MATCH (n) DETACH DELETE n")
+        theirs.graph.write(graph)
+        return theirs
+
+    test_layouts.test_chunks_are_their_entities_texts(theirs, "graphrag")
+    test_property_proposals.test_lightrag_meets_no_guess_or_rejection_between_its_nodes(emptied(), kbc, tsv)
+    emptied(test_property_proposals.SHOP).adopt()
+    test_property_proposals.test_sheets_and_saved_queries_decide_them(theirs, kbc, tsv, tmp_path)
+    test_reading_properties.test_each_is_read_as_its_kind_whatever_the_order_of_the_nodes(emptied(), monkeypatch)
 
 
 def test_an_edge_to_an_ignored_node_fills_its_slot(base):

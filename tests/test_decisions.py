@@ -115,10 +115,11 @@ triples = st.lists(
 )
 
 
-ACTIONS = "import replace remove names texts propose values values accept accept reject decide undo note own"
+ACTIONS = "import replace remove names texts propose values values sets sets accept accept reject decide undo note own"
 FIRST_GRAPH = """
-CREATE (a:Entity {key: 'a', name: 'mine'})-[:r {mine: 1}]->(x:Entity:Extra {key: 'x'}), (:Entity {key: 'c'}),
-    (a)-[:PROPOSED {relation: 'r'}]->(x), (a)-[:REJECTED {relation: 'r'}]->(x), (:Concept {key: 'a'})-[:IS_A]->(a)
+CREATE (a:Entity {key: 'a', name: 'mine'})-[:r {mine: 1}]->(x:Entity:Extra {key: 'x', tags: ['t'], size: 'M'}),
+    (:Entity {key: 'c'}), (a)-[:PROPOSED {relation: 'r'}]->(x), (a)-[:REJECTED {relation: 'r'}]->(x),
+    (:Concept {key: 'a'})-[:IS_A]->(a)
 """
 ELEMENTS = "CALL () { MATCH (x) RETURN x UNION ALL MATCH ()-[x]->() RETURN x } WITH x"
 # The user's edit of their own data, and of something that kbc made.
@@ -142,12 +143,15 @@ def act(base, action, chosen, pick, tsv):
     elif action == "values":
         values = {(head, relation, "new" if tail == "x" else tail) for head, relation, tail in chosen}
         write_proposals(base, sorted(values), single_valued=pick % 2 == 0, values=["new", "y"])
+    elif action == "sets":
+        slots = {(head, "tags" if relation == "r" else "size", tail) for head, relation, tail in chosen}
+        write_proposals(base, sorted(slots), single_valued=pick % 2 == 0, properties=["tags", "size"])
     elif action == "remove":
         base.remove(stored_facts(base)[pick % 2 :: 2])
     elif action == "propose":
         write_proposals(base, sorted(set(chosen)), single_valued=pick % 2 == 0, relations=["r"] if pick < 3 else None)
     elif action == "decide":
-        verdicts = cycle([("yes", ""), ("no", ""), ("", "y"), ("", "new")][pick % 4 :])
+        verdicts = cycle([("yes", ""), ("no", ""), ("", "c"), ("", "new")][pick % 4 :])
         rows = [(*triple, *next(verdicts)) for triple in undecided(base)]
         base.decide(tsv([("head", "relation", "tail", "verdict", "correction"), *rows]))
     elif action == "undo" and (runs := base.runs()):

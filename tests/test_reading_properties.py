@@ -33,7 +33,7 @@ def values_of(facts, name, key):
     return [column.values[code] for code in codes if column.values], column.numbers[codes].tolist()
 
 
-def test_each_property_is_read_as_its_kind_whatever_the_order_of_the_nodes(base, monkeypatch):
+def test_each_is_read_as_its_kind_whatever_the_order_of_the_nodes(base, monkeypatch):
     build_items(base)
     facts = read_facts(base.graph)
     by_kind = {}

@@ -41,7 +41,8 @@ def predict(
     asked = [
         (None if head == OPEN else head, relation, None if tail == OPEN else tail) for head, relation, tail in rows
     ]
-    predictions = options.knowledge_base().predict(asked, top, settings, {rows[0][0]: text} if text else None)
+    base = options.knowledge_base()
+    predictions = base.predict(asked, top, settings, {rows[0][0]: text} if text else None)
     if as_json:
         return print_json(predictions)
     for row, prediction in zip(rows, predictions, strict=True):
@@ -54,7 +55,8 @@ def predict(
         return next_step("kbc status")
     head, relation, tail = asked[0]
     best = predictions[0].answers[0].entity
-    next_step(f"kbc explain {quoted(head or best, relation, tail or best, *options.settings_words(settings))}")
+    triple = base.names_of(head or best, relation, tail or best)
+    next_step(f"kbc explain {quoted(*triple, *options.settings_words(settings))}")
 
 
 @click.command(cls=options.Fitting)
@@ -70,9 +72,11 @@ def explain(head: str, relation: str, tail: str, settings: Settings, as_json: bo
     """
     from kbc.loaders.cells import clean
 
-    result = options.knowledge_base().explain(clean(head), clean(relation), clean(tail), settings)
+    base = options.knowledge_base()
+    result = base.explain(clean(head), clean(relation), clean(tail), settings)
     if as_json:
         return print_json(result)
+    head, relation, tail = base.names_of(result.head, result.relation, result.tail)
     stored = " It is a stored fact, judged here with itself hidden from the rules." if result.stored else ""
     note = f" {result.note}." if result.note else ""
     say(f"{head} {relation} {tail}: confidence {result.confidence:.3f}.{stored}{note}\n", "bold")
@@ -99,7 +103,8 @@ def audit(top: int, settings: Settings, as_json: bool) -> None:
 
     Example: kbc audit --top 50
     """
-    result = options.knowledge_base().audit(top, settings)
+    base = options.knowledge_base()
+    result = base.audit(top, settings)
     if as_json:
         return print_json(result)
     for suspect in result.suspects:
@@ -110,5 +115,5 @@ def audit(top: int, settings: Settings, as_json: bool) -> None:
     if result.spellings:
         say("Values that are probably one thing:")
         table(["relation", "variant", "usual"], [(s.relation, s.variant, s.usual) for s in result.spellings])
-    worst = [word for s in result.suspects[:1] for word in (s.head, s.relation, s.tail)]
+    worst = [word for s in result.suspects[:1] for word in base.names_of(s.head, s.relation, s.tail)]
     next_step(f"kbc {quoted('explain' if worst else 'propose', *worst, *options.settings_words(settings))}")

@@ -55,7 +55,7 @@ def _why_skipped(verb: str) -> str:
 
 
 def _show_decided(verb: str, result: Decided, place: str) -> None:
-    what = " ".join(result.decided[0]) if len(result.decided) == 1 else counted(len(result.decided), "proposal")
+    what = result.summary or counted(0, "proposal")
     say(f"{verb.capitalize()}ed {what} in {place}.")
     if verb == "accept" and (wrong := round(result.expected_wrong)) and len(result.decided) > 1:
         say(f"By their confidences, about {wrong:,} of them may be wrong.")
@@ -83,7 +83,9 @@ def proposals(relations: tuple[str, ...], top: int, as_json: bool) -> None:
     next_step(f"kbc {quoted('review' if found else 'propose', *options.relation_words(relations))}")
 
 
-accept = _decision("accept", "Turn proposals into facts.\n\nExample: kbc accept --relation 门 --min-confidence 0.98")
+accept = _decision(
+    "accept", "Turn proposals into facts and properties.\n\nExample: kbc accept --relation 门 --min-confidence 0.98"
+)
 reject = _decision(
     "reject", "Mark proposals as wrong, never to be made again.\n\nExample: kbc reject 银杏 门 被子植物门"
 )
@@ -164,9 +166,10 @@ def _effects(plan: Undo) -> str:
         "concept": plan.concepts,
     }
     restored = {"fact": plan.restored, "name": plan.reverted}
+    changed = {"text": plan.texts, "property": plan.properties}
     effects = [
         f"{verb} {', '.join(counted(n, what) for what, n in counts.items() if n)}"
-        for verb, counts in (("removes", removed), ("restores", restored), ("takes back", {"text": plan.texts}))
+        for verb, counts in (("removes", removed), ("restores", restored), ("takes back", changed))
         if any(counts.values())
     ]
     return " and ".join(effects) or "removes nothing but its record"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+from typing import Any
 
 from kbc.cypher import proposals as cypher
 from kbc.cypher.nodes import ENTITY
@@ -10,7 +11,7 @@ from kbc.cypher.proposed_values import ANY
 from kbc.cypher.runs import DELETE_NODES
 from kbc.data.facts import Facts
 from kbc.errors import KbcError
-from kbc.graph import batches, importing, proposals, proposed_values
+from kbc.graph import batches, extracted, importing, proposals, proposed_values, slots
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.lock import sole_writer
 from kbc.graph.nodes import Directory, Node
@@ -29,17 +30,22 @@ def decide(graph: Connection, triples: Sequence[Triple], how: str) -> Decided:
             return Decided(None, [], list(triples), 0)
         if how != REJECT:
             graph.reading(partial(proposed_values.check_acceptable, found.values()))
-        with recorded(graph, "reject" if how == REJECT else "accept", {"how": how}, found.values()) as run:
+        with recorded(
+            graph, "reject" if how == REJECT else "accept", {"how": how}, found.values(), _has_stand_ins(graph)
+        ) as run:
             done = _decided(graph, found.values(), how, run.id)
-            run.summary = " ".join(next(iter(done)).triple) if len(done) == 1 else f"{len(done):,} proposals"
+            named = [f"{p.head_name} {p.relation} {p.tail_name}" for p in done]
+            run.summary = named[0] if len(done) == 1 else f"{len(done):,} proposals"
     decided = [proposal.triple for proposal in surest_first(done)]
     skipped = [triple for triple in triples if found.get(triple) not in done]
-    return Decided(run.id, decided, skipped, expected_wrong(proposal.confidence for proposal in done))
+    return Decided(run.id, decided, skipped, expected_wrong(proposal.confidence for proposal in done), run.summary)
 
 
 def decide_each(graph: Connection, verdicts: Sequence[Verdict], blank: int, source: str) -> DecidedSheet:
     """Corrections are added first, so that no interruption leaves one's proposal rejected and itself unwritten."""
-    creates = any(v.correction for v in verdicts) or _has_values(graph, [v.triple for v in verdicts if v.accept])
+    corrected = proposals.matching(graph, [v.triple for v in verdicts if v.correction]).values()
+    creates = any(p.kind != "property" for p in corrected)
+    creates = creates or _has_values(graph, [v.triple for v in verdicts if v.accept])
     with sole_writer(graph, creates_entities=creates):
         found = proposals.matching(graph, {verdict.triple for verdict in verdicts})
         live = [(verdict, found[verdict.triple]) for verdict in verdicts if verdict.triple in found]
@@ -50,9 +56,14 @@ def decide_each(graph: Connection, verdicts: Sequence[Verdict], blank: int, sour
         accepted = {p for verdict, p in live if verdict.accept or p.tail in corrections.get(p, ())}
         corrections = {p: values for p, values in corrections.items() if list(values) != [p.tail]}
         graph.reading(partial(proposed_values.check_acceptable, accepted))
-        with recorded(graph, "decide", {"file": source}, found.values()) as run:
-            if corrections:
-                importing.add_facts(graph, _as_facts(corrections, accepted), run.id)
+        values = {p: own for p, own in corrections.items() if p.kind == "property"}
+        changes = graph.reading(partial(slots.corrected, values, {p: verdict.place for verdict, p in live}))
+        with recorded(graph, "decide", {"file": source}, found.values(), _has_stand_ins(graph)) as run:
+            if facts := {p: values for p, values in corrections.items() if p.kind != "property"}:
+                importing.add_facts(graph, _as_facts(facts, accepted), run.id)
+            if changes:
+                write = partial(slots.write_corrections, changes, run.id)
+                batches.write(graph, "Writing properties", write, batches.split(list(changes), batches.BATCH))
             no = _decided(graph, {p for _, p in live} - accepted, REJECT, run.id)
             yes = _decided(graph, accepted, REVIEW, run.id)
             if corrections:
@@ -64,23 +75,27 @@ def decide_each(graph: Connection, verdicts: Sequence[Verdict], blank: int, sour
     return DecidedSheet(run.id, *counts, blank + len(stale), stale)
 
 
+def _has_stand_ins(graph: Connection) -> bool:
+    return graph.reading(lambda run: extracted.has_stand_ins(Directory(run)))
+
+
 def _has_values(graph: Connection, triples: Collection[Triple]) -> bool:
     return graph.read(ANY)[0][0] and any(p.kind == "value" for p in proposals.matching(graph, triples).values())
 
 
 def _decided(graph: Connection, chosen: Iterable[Proposal], how: str, run_id: str) -> set[Proposal]:
-    by_relation, slots = defaultdict(list), set()
+    by_relation, filled = defaultdict(list), set()
     for proposal in surest_first(set(chosen)):
         # A statement does not see its own writes, so it must not be given two values for one slot.
-        if how == REJECT or not (proposal.single_valued and proposal.triple[:2] in slots):
-            by_relation[proposal.relation].append(proposal)
-            slots.add(proposal.triple[:2])
+        if how == REJECT or not (proposal.single_valued and proposal.triple[:2] in filled):
+            by_relation[proposal.relation, proposal.kind == "property"].append(proposal)
+            filled.add(proposal.triple[:2])
 
     def write(batch: Sequence[Proposal], run: Run) -> list[Proposal]:
         if how == REJECT:
             rows = run(cypher.REJECT, rows=proposals.rows_for(batch, run), run=run_id)
         else:
-            rows = _accept(batch, how, run_id, run)
+            rows = (_set if batch[0].kind == "property" else _accept)(batch, how, run_id, run)
         return [batch[position] for position, _ in rows]
 
     own = [batch for group in by_relation.values() for batch in proposals.in_batches(group)]
@@ -94,11 +109,24 @@ def _accept(batch: Sequence[Proposal], how: str, run_id: str, run: Run) -> list[
     relation, rows = batch[0].relation, proposals.rows_for(batch, run)
     names = {p.tail: p.tail_name for p in batch if p.kind == "value"}
     entities = proposed_values.as_entities(run, relation, names, run_id) if names else {}
+    distinct: dict[object, dict[str, Any]] = {}
     for row in rows:
-        row["target"] = entities[batch[row["position"]].tail] if row["kind"] == "value" else row["tail"]
-    accepted = run(cypher.accept(relation), rows=rows, run=run_id, how=how)
+        if row["kind"] == "value":
+            row["target"] = entities[batch[row["position"]].tail]
+        ends = row["head"], row["target"]
+        distinct.setdefault(frozenset(ends) if row["stands_in"] else ends, row)  # a stand-in's edge has no direction
+    accepted = run(cypher.accept(relation), rows=list(distinct.values()), run=run_id, how=how)
     if entities:  # those whose slot turned out to be filled
         run(DELETE_NODES, ids=list(entities.values()), run=run_id, names_recorded=True)
+    targets = {row["target"] for row in rows if row["stands_in"]}
+    proposals.settle(run_id, {head for _, head in accepted} | targets, run)
+    return accepted
+
+
+def _set(batch: Sequence[Proposal], how: str, run_id: str, run: Run) -> list[Row]:
+    """Proposals of one property."""
+    name, rows = slots.Slots(Directory(run)).name_of(batch[0].relation), proposals.rows_for(batch, run)
+    accepted = run(cypher.accept_property(name), rows=rows, run=run_id, how=how, name=name)
     proposals.settle(run_id, {head for _, head in accepted}, run)
     return accepted
 
@@ -107,6 +135,12 @@ def _corrections(live: list[tuple[Verdict, Proposal]], run: Run) -> dict[Proposa
     """For each corrected proposal, the keys and names of its right values."""
     directory = Directory(run)
     texts = {p: (verdict.correction, verdict.place) for verdict, p in live if verdict.correction}
+    plain = {
+        p: {item: item for item in ([text] if p.single_valued else _items(text))}
+        for p, (text, _) in texts.items()
+        if p.kind == "property"
+    }
+    texts = {p: own for p, own in texts.items() if p not in plain}
     nodes = directory.meant_by({key_for(item) for text, _ in texts.values() for item in (text, *_items(text))})
     tails = directory.with_keys({p.tail for p in texts})
     labels = {node.key: node.label.label for own in tails.values() for node in own}
@@ -114,7 +148,7 @@ def _corrections(live: list[tuple[Verdict, Proposal]], run: Run) -> dict[Proposa
         relation: {ENTITY.label, *(proposed_values.labels_of_tails(run, relation) if directory.adopted else ())}
         for relation in {p.relation for p in texts if p.kind != "edge"}
     }
-    return {
+    return plain | {
         p: dict(
             _value(item, nodes.get(key_for(item), []), p, expected, directory.makes_entities, place)
             for item in ([text] if p.single_valued or text in nodes else _items(text))

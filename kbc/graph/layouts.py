@@ -16,7 +16,7 @@ EXTRACTED = "__Entity__"  # LangChain's and neo4j-graphrag's label for all that 
 WITHOUT_KEYS = "__KGBuilder__"  # neo4j-graphrag repeats a name whenever it reads it again
 MENTIONS = frozenset({"MENTIONS", "MENTIONED_IN", "HAS_ENTITY", "FROM_CHUNK"})
 LONGEST_NAME = 200  # characters of the median value
-DISTINCT_NAMES = 0.7  # share of the values, below which a title is a job's
+DISTINCT_NAMES = 0.7  # different values for each node, below which a title is a job's
 _SOURCE = re.compile(r"_*(?:\w*chunk|(?:source|parent)?_?document|passage|paragraph|text_?unit)_*", re.IGNORECASE)
 _TOOLS_OWN = re.compile(r"_\w+_|_Neodash\w*|_GraphConfig|_NsPrefDef|__Neo4jMigration\w*")
 # Patterns for a property's words, best first. ~ stands for the label's.
@@ -132,6 +132,6 @@ class Layout:
     def _could_name(self, label: str, name: str, distinct: float) -> bool:
         nodes = self.sample(label)
         texts = [str(node[name]) for node in nodes if node.get(name) is not None]
-        if 2 * len(texts) < len(nodes) or 2 * sum(map(is_secret_value, texts)) > len(texts):
+        if not texts or 2 * sum(map(is_secret_value, texts)) > len(texts):
             return False
-        return len(set(texts)) >= distinct * len(texts) and median(map(len, texts)) <= LONGEST_NAME
+        return len(set(texts)) >= distinct * len(nodes) and median(map(len, texts)) <= LONGEST_NAME

@@ -36,6 +36,7 @@ class Node(NamedTuple):
     name: str
     label: Label  # that gives its key and name
     labels: list[str]
+    value: str  # of the key property
 
 
 @dataclass
@@ -60,7 +61,9 @@ class Nodes:
 
     def node(self, row: int) -> Node:
         kind = self.kinds[row]
-        return Node(self.ids[row], self.keys[row], self.names[row], self.found_by[kind], self.labels[kind])
+        return Node(
+            self.ids[row], self.keys[row], self.names[row], self.found_by[kind], self.labels[kind], self.values[row]
+        )
 
 
 def adopted_labels(run: Run) -> list[Label]:

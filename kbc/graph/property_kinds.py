@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date
+from datetime import datetime, timedelta
 from statistics import median
 from typing import Any
 
@@ -22,10 +22,10 @@ SHORTEST_VECTOR = 8
 _IDENTIFYING = frozenset(
     "id ids uid uuid guid key url uri email mail phone telephone mobile fax isbn sku 编号 电话 邮箱 网址".split()  # noqa: SIM905
 )
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
-_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ](\d\d?):(\d\d).*)?", re.ASCII)
+NUMBER = re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?", re.ASCII)
+_DATE = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?(?:[T ](\d\d?):(\d\d)(?::(\d\d))?.*)?", re.ASCII)
 _SPACED = re.compile(r"[\s\u3040-\u9fff]")  # words, as an address or a code has none
-_EPOCH = date(1970, 1, 1).toordinal()
+_EPOCH, _DAY = datetime(1970, 1, 1), timedelta(days=1)
 
 
 def as_text(value: object) -> str:
@@ -55,7 +55,7 @@ def dimension_of(sample: Sequence[Any]) -> int:
 
 def kind_of(name: str, values: Sequence[str], counts: Array) -> tuple[str, Array]:
     """For distinct values and how often each occurs: the kind, and each value's number or day."""
-    numbers = np.array([float(value) if _NUMBER.fullmatch(value) else math.nan for value in values])
+    numbers = np.array([float(value) if NUMBER.fullmatch(value) else math.nan for value in values])
     numbers[np.isinf(numbers)] = math.nan
     others = np.flatnonzero(np.isnan(numbers))
     days = np.full(len(values), math.nan)
@@ -72,6 +72,17 @@ def kind_of(name: str, values: Sequence[str], counts: Array) -> tuple[str, Array
         narrow = np.nanmax(numbers) < np.nanmin(numbers) + FEW_NUMBERS and not np.nansum(numbers % 1)
         return "category" if narrow and 5 * len(values) <= rows else "number", numbers
     return "identifier" if len(values) - len(blank) > MOST * rows else "category", numbers
+
+
+def moment_of(text: str) -> datetime | None:
+    """Of a date that begins with its year, by its own clock."""
+    if not (match := _DATE.fullmatch(text)):
+        return None
+    year, month, day, hour, minute, second = map(int, match.groups("0"))
+    try:
+        return datetime(year, month, day, hour, minute, second)
+    except ValueError:
+        return None
 
 
 def is_identifying(name: str) -> bool:
@@ -93,10 +104,4 @@ def _is_prose(name: str, texts: list[str]) -> bool:
 
 
 def _day(text: str) -> float:
-    if not (match := _DATE.fullmatch(text)):
-        return math.nan
-    year, month, day, hour, minute = map(int, match.groups("0"))
-    try:
-        return date(year, month, day).toordinal() - _EPOCH + (60 * hour + minute) / 1440
-    except ValueError:
-        return math.nan
+    return (moment - _EPOCH) / _DAY if (moment := moment_of(text)) else math.nan

@@ -7,14 +7,17 @@ from functools import partial
 from typing import Any
 
 from kbc.cypher import proposals as cypher
+from kbc.cypher.facts import RELATION_TYPES
+from kbc.cypher.properties import EDGE
 from kbc.errors import KbcError
-from kbc.graph import batches, proposed_values
+from kbc.graph import batches, extracted, properties, proposed_values, slots
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.journal import Journal
 from kbc.graph.lock import sole_writer
 from kbc.graph.nodes import Directory, Node, value_ids
 from kbc.graph.reading import read_facts
 from kbc.graph.runs import recorded
+from kbc.loaders.cells import clean
 from kbc.records import Answer, Proposal, Triple, surest_first
 from kbc.runtime.wording import some
 
@@ -26,7 +29,8 @@ def replace_proposals(
     graph: Connection, proposals: Sequence[Proposal], relations: Sequence[str] | None, settings: Mapping[str, object]
 ) -> str:
     """The new are written before the old are deleted."""
-    with sole_writer(graph), recorded(graph, "propose", settings, proposals) as run:
+    new_format = graph.reading(lambda run: extracted.has_stand_ins(Directory(run)))
+    with sole_writer(graph), recorded(graph, "propose", settings, proposals, new_format) as run:
         write = partial(_create, run.id, settings["model"])
         batches.write(graph, "Writing proposals", write, in_batches(proposals))
         chosen = {"run": run.id, "others": True, "relations": relations}
@@ -75,6 +79,20 @@ def matching(graph: Connection, triples: Collection[Triple]) -> dict[Triple, Pro
     return graph.reading(match)
 
 
+def by_names(graph: Connection, triple: Triple) -> Triple:
+    """With names for the keys, where a command would take each to mean just that node."""
+
+    def named(run: Run) -> Triple:
+        directory, (head, relation, tail) = Directory(run), triple
+        keys = {head, tail} if [relation] in run(RELATION_TYPES) else {head}
+        nodes = {key: n for key, n in directory.one_each(keys).items() if key != n.name == clean(n.name)}
+        meant = directory.meant_by({node.name for node in nodes.values()})
+        names = {key: node.name for key, node in nodes.items() if [n.id for n in meant.get(node.name, ())] == [node.id]}
+        return names.get(head, head), relation, names.get(tail, tail) if len(keys) > 1 else tail
+
+    return graph.reading(named)
+
+
 def keys_of(graph: Connection, head: str, relation: str, tail: str) -> Triple:
     """A text that is some node's key never counts as another's name. What fits no proposal comes back as given."""
     nodes = graph.reading(lambda run: Directory(run).meant_by({head, tail}))
@@ -104,20 +122,38 @@ def in_batches(proposals: Sequence[Proposal]) -> list[Sequence[Proposal]]:
 
 
 def rows_for(proposals: Sequence[Proposal], run: Run) -> list[dict[str, Any]]:
-    """For the statements that take $rows: the proposals whose nodes are still there."""
-    ids = Directory(run).ids_of({p.head for p in proposals} | {p.tail for p in proposals if p.kind == "edge"})
-    values = value_ids(run, {p.tail for p in proposals if p.kind != "edge"})
-    return [
-        {name: getattr(p, name) for name in _STORED}
-        | {"head": ids[p.head], "tail": tail, "position": position, "runners_up": _runners_up(p)}
-        for position, p in enumerate(proposals)
-        if p.head in ids and (tail := (ids if p.kind == "edge" else values).get(p.tail)) is not None
-    ]
+    """For the statements that take $rows: the proposals whose nodes are still there. `target` is an edge's tail."""
+    directory = Directory(run)
+    ids = directory.ids_of({p.head for p in proposals} | {p.tail for p in proposals if p.kind == "edge"})
+    ends = _values(directory, proposals)
+    values = value_ids(run, set(ends.values()))
+    rows = []
+    for position, p in enumerate(proposals):
+        target = ids.get(p.tail) if p.kind == "edge" else None
+        # Without its stand-in, it is a proposal that an earlier release wrote.
+        tail = values.get(ends[p], target) if p in ends else target
+        if p.head in ids and tail is not None:
+            row = {name: getattr(p, name) for name in _STORED} | {"position": position, "runners_up": _runners_up(p)}
+            ends_at = {"head": ids[p.head], "tail": tail, "target": target, "stands_in": target not in (None, tail)}
+            rows.append(row | ends_at)
+    return rows
+
+
+def _values(directory: Directory, proposals: Sequence[Proposal]) -> dict[Proposal, str]:
+    """Of those that end in a ProposedValue."""
+    return {p: p.tail for p in proposals if p.kind != "edge"} | extracted.stand_ins(directory, proposals)
 
 
 def _create(run_id: str, model: object, proposals: Sequence[Proposal], run: Run) -> None:
-    proposed_values.ensure(run, ((p.tail, p.tail_name, run_id) for p in proposals if p.kind != "edge"))
-    run(cypher.CREATE, rows=rows_for(proposals, run), run=run_id, model=model)
+    directory = Directory(run)
+    more = extracted.edge_properties(directory, proposals) | slots.proposed(directory, proposals)
+    proposals = [p for p in proposals if p.kind != "property" or p in more]
+    proposed_values.ensure(run, ((value, p.tail_name, run_id) for p, value in _values(directory, proposals).items()))
+    rows = rows_for(proposals, run)
+    run(cypher.CREATE, rows=rows, run=run_id, model=model)
+    if rows := [row for row in rows if more and proposals[row["position"]] in more]:
+        written = run(cypher.WRITTEN, rows=rows, run=run_id)
+        properties.write(run, EDGE, {id_: more[proposals[position]] for position, id_ in written})
 
 
 def _runners_up(proposal: Proposal) -> str | None:
@@ -127,9 +163,13 @@ def _runners_up(proposal: Proposal) -> str | None:
 
 def _records(directory: Directory, rows: list[Row]) -> list[Proposal]:
     nodes, found = directory.nodes({end for head, _, tail, *_ in rows for end in (head, tail)}), {}
+    holders = directory.adopted_with({value[1] for *_, value in rows if value and value[0] == "edge"})
     for h, relation, t, confidence, threshold, reason, single, others, quote, value in rows:
-        if (head := nodes.get(h)) and (value or t in nodes):
-            kind, tail, name = value or ("edge", nodes[t].key, nodes[t].name)
+        head, end = nodes.get(h), nodes.get(t)
+        if head and value and value[0] == "edge":
+            end, value = extracted.meant(head, holders.get(value[1], ())), None
+        if head and (value := value or (end and ("edge", end.key, end.name))):
+            kind, tail, name = value
             answers = tuple(Answer(*answer) for answer in json.loads(others)) if others else ()
             rest = single, head.name, name or tail, answers, kind or "value", quote
             found[h, relation, tail] = Proposal(head.key, relation, tail, confidence, threshold, reason, *rest)

@@ -1,7 +1,7 @@
 """Read the graph: as `Facts`, or through a user's query."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -11,14 +11,14 @@ import numpy as np
 from neo4j.graph import Node, Path, Relationship
 
 from kbc.cypher import facts as cypher
-from kbc.cypher import proposals
+from kbc.cypher import proposals, slots
 from kbc.cypher.nodes import ENTITY
 from kbc.cypher.texts import OWN
 from kbc.data.facts import LONGEST_TEXT, Array, Facts, Numbering, no_triples, positions
 from kbc.data.properties import Property
 from kbc.errors import KbcError, unknown_relation
 from kbc.graph import adoption
-from kbc.graph.columns import Contents, read_contents
+from kbc.graph.columns import Contents, read_contents, relation_for
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory, Nodes, adopted_names
 from kbc.graph.passages import read_passages
@@ -115,16 +115,42 @@ def _read(longest_text: int | None, run: Run) -> Facts:
     keep(run(proposals.REJECTED))
     plain, reviewed, bulk, rejected = (np.concatenate(by_way[way]) for way in (None, "review", "bulk", "rejected"))
     facts = Facts(nodes.keys, nodes.names, list(relations), np.concatenate([plain, reviewed]), reviewed, bulk)
-    values = run(proposals.REJECTED_VALUES)
-    heads = position(np.array([head for head, _, _ in values], np.int64)).tolist()
-    refused = {
-        (nodes.keys[h], relation, value) for h, (_, relation, value) in zip(heads, values, strict=True) if h >= 0
-    }
+    refused, refused_properties = _rejected_values(run, nodes, position)
     refused.update(facts.decode(rejected))
     facts = replace(facts, triples=facts.triples[~facts.among(facts.triples, bulk)])
     facts = replace(facts, elsewhere=np.concatenate(by_way["elsewhere"]), texts=texts, properties=contents.properties)
     facts = _with_rejections(_labelled(facts, nodes).in_order(also=_worth_reading(facts, nodes)), refused)
+    if facts.properties:
+        accepted, values = _accepted(run, nodes, position), sorted(facts.rejected_values + refused_properties)
+        facts = replace(facts, accepted_properties=accepted, rejected_values=values)
     return replace(facts, texts=facts.texts if any(facts.texts) else [], properties=[*map(_in_order, facts.properties)])
+
+
+def _rejected_values(run: Run, nodes: Nodes, row_of: Callable[[Array], Array]) -> tuple[set[Triple], list[list[str]]]:
+    """Those of edges, and those of properties. A stand-in's edge has no direction."""
+    rows, edges, properties = run(proposals.REJECTED_VALUES), set[Triple](), []
+    edge_types = {name for (name,) in run(cypher.RELATION_TYPES)} if rows else set()
+    heads = row_of(np.array([row[0] for row in rows], np.int64)).tolist()
+    for head, (_, relation, value, kind) in zip(heads, rows, strict=True):
+        if head >= 0 and kind == "property":
+            properties.append([nodes.keys[head], relation_for(relation, edge_types), value])
+        elif head >= 0:
+            edges.update(
+                [(nodes.keys[head], relation, value), (value, relation, nodes.keys[head])][: 1 + (kind == "edge")]
+            )
+    return edges, properties
+
+
+def _accepted(run: Run, nodes: Nodes, row_of: Callable[[Array], Array]) -> list[list[str]]:
+    """A list with one item that was accepted in bulk counts as such."""
+    edge_types = {name for (name,) in run(cypher.RELATION_TYPES)}
+    ways = {
+        (nodes.keys[row], relation_for(name, edge_types)): way
+        for name, way, ids in sorted(run(slots.ACCEPTED), key=lambda group: group[1] == "bulk")
+        for row in row_of(np.array(ids, np.int64)).tolist()
+        if row >= 0
+    }
+    return sorted([*slot, way] for slot, way in ways.items())
 
 
 def _joined(texts: list[str], more: dict[int, str], size: int, longest: int | None) -> list[str]:

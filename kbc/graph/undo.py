@@ -11,7 +11,7 @@ from kbc.cypher import runs as cypher
 from kbc.cypher.properties import NODE
 from kbc.cypher.proposed_values import OF_EDGES
 from kbc.errors import KbcError
-from kbc.graph import batches, proposed_values
+from kbc.graph import batches, proposed_values, slots
 from kbc.graph.connection import Connection, Run
 from kbc.graph.journal import Entry, Journal, edges_between, revertible, with_ids
 from kbc.graph.lock import sole_writer
@@ -34,8 +34,10 @@ def plan_undo(graph: Connection, run_id: str | None) -> Undo:
             raise KbcError(f"Later runs depend on {run.id}: {names}. Start with `kbc undo {blocking[0].id}`.")
     edges = Counter({row[0]: row[1] for row in graph.read(cypher.COUNT_EDGES, run=run.id)})
     ((concepts,),) = graph.read(ontology.COUNT_CONCEPTS, run=run.id)
-    decisions = edges["accepted"] + edges["rejection"]
-    plan = Undo(run.id, run.command, edges["fact"], 0, edges["proposal"], decisions, concepts)
+    decisions = edges["accepted"] + edges["rejection"] + edges["property"]
+    plan = Undo(
+        run.id, run.command, edges["fact"], 0, edges["proposal"], decisions, concepts, properties=edges["property"]
+    )
     return graph.reading(partial(_with_journal, plan, _parameters(graph, run.id)))
 
 
@@ -75,6 +77,7 @@ def _types(graph: Connection, run_id: str) -> list[dict[str, int]]:
 
 
 def _restore_proposals(run_id: str, ids: list[int], run: Run) -> None:
+    slots.take_back(run, run_id, ids)
     values = proposed_values.ensure(run, (value for (value,) in run(OF_EDGES, ids=ids)))
     run(cypher.RESTORE_PROPOSALS, ids=ids, run=run_id, values=values)
 
@@ -115,4 +118,6 @@ def _with_journal(plan: Undo, parameters: dict[str, object], run: Run) -> Undo:
         reverted = sum(not (entry.type or entry.is_text) for entry in page)
         counts.update(restored=restored, lost=len(removed) - restored, reverted=reverted, texts=len(texts))
     ((entities,),) = run(cypher.COUNT_NODES, described=described, **parameters)
+    if plan.command == "decide":  # whose corrections are its only changes to nodes
+        counts["properties"] = plan.properties + counts.pop("reverted", 0)
     return replace(plan, entities=entities, **dict[str, Any](counts))
