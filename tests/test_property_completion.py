@@ -15,6 +15,7 @@ from kbc.cache.model_files import ModelFiles
 from kbc.completion import shards
 from kbc.completion.completer import Completer
 from kbc.completion.restating import unrestated
+from kbc.completion.support import is_supported, naming_both
 from kbc.data.facts import Facts
 from kbc.data.index import Index
 from kbc.data.measurements import Measurements
@@ -222,6 +223,29 @@ def test_an_extracted_graph_gets_no_second_wording_of_a_link():
         ("b1", "ONCE_2", "a0"): False,
     }
     assert [passes(*row) for row in facts.encode(verdicts).tolist()] == list(verdicts.values())
+
+
+def test_a_free_wording_needs_a_sentence_or_a_rule_that_counts_all_nodes():
+    edges = [(f"a{i}", "LISTED_IN", "Index") for i in range(7)] + [(f"a{i}", "TRADED_ON", "Market") for i in range(6)]
+    text = "Bo left. Later, Bo acquired Acme at last. Bo admired Zenith. Acmeist poets acquired Zenith."
+    edges += [("Bo", "KNOWS", "Ann"), ("Ann", "ACQUIRES", "Acme"), ("Ann", "ACQUIRES", "Zenith")]
+    facts = Facts.from_triples(edges).with_texts({"Bo": text, "Acme": text})
+    verdicts = {
+        ("Bo", "ACQUIRES", "Acme"): True,
+        ("Bo", "ACQUIRES", "Zenith"): False,
+        ("Acme", "ACQUIRES", "Zenith"): False,
+        ("a6", "TRADED_ON", "Market"): True,
+        ("Bo", "TRADED_ON", "Market"): False,
+    }
+    index, rows = Index(facts), facts.encode(verdicts).tolist()
+    assert [is_supported(index, *row) for row in rows] == list(verdicts.values())
+    assert naming_both(index, *rows[0][::2]) == "Later, Bo acquired Acme at last"
+
+
+def test_a_graph_with_nothing_to_learn_says_so(tmp_path):
+    facts = graph([], [(f"p{i}", "weight", str(i / 7)) for i in range(50)])
+    with pytest.raises(KbcError, match="no edges and no categories"):
+        Completer(facts, SETTINGS, ModelFiles(tmp_path)).propose(Request(), [])
 
 
 def test_a_split_keeps_its_ids_when_it_gets_properties():

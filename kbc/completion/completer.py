@@ -46,6 +46,11 @@ class Completer:
     def __init__(self, facts: Facts, settings: Settings, saved: SavedModels) -> None:
         self.facts, self.shards, self.saved = facts, Shards(facts), saved
         self.settings = self.shards.adapted(settings)
+        if not any(source.is_target for source in self.shards.properties.sources):
+            raise KbcError(
+                "The graph has no edges and no categories to learn from, and kbc never estimates a number, date or "
+                "identifier. Adopt the labels that these nodes are linked to, or run `kbc import FILE`."
+            )
         self.translation = Translation(self.shards.properties.relations, self.shards.properties.sources)
 
     @cached_property

@@ -9,7 +9,8 @@ import numpy as np
 from kbc.completion.answers import answer_of, is_rejected, is_worth_giving
 from kbc.completion.copying import may_answer
 from kbc.completion.model import Model
-from kbc.completion.restating import unrestated
+from kbc.completion.restating import has_free_wordings, unrestated
+from kbc.completion.support import is_supported
 from kbc.data.facts import Array
 from kbc.records import Triple
 
@@ -82,6 +83,9 @@ def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> l
     for row in notable[np.argsort(place[notable], kind="stable")].tolist():
         rivals[scored.question[row]].append((int(scored.candidates[row]), float(confidence[row])))
     chosen = ((place == 0) & empty) | ((confidence >= floor) & ~single)
+    if has_free_wordings(model.index):
+        chosen &= confidence >= min(floor, NOTABLE_RIVAL)
+        chosen[chosen] = [is_supported(model.index, *edge) for edge in scored.edges[chosen].tolist()]
     columns = (confidence, scored.edges, scored.question, empty)
     return [
         Candidate(chance, subject, relation, answer, tuple(rivals[question]), empty_slot)

@@ -1,8 +1,10 @@
 """A model is a pipeline that scores candidates, and the confidences that go with its scores."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from kbc.completion.restating import is_extracted
 from kbc.confidence.calibration import Calibration
 from kbc.confidence.calibration_set import CalibrationSet
 from kbc.confidence.estimator import Confidence
@@ -95,6 +97,10 @@ class Model:
     @property
     def facts(self) -> Facts:
         return self.index.facts
+
+    @cached_property
+    def is_extracted(self) -> bool:
+        return is_extracted(self.index)
 
     @property
     def weighing(self) -> Weighing:

@@ -10,6 +10,7 @@ from kbc.completion.answers import answer_of
 from kbc.completion.gaps import Candidate, Gaps, candidates_for, consistent, surest_first
 from kbc.completion.model import Model
 from kbc.completion.reasons import reason
+from kbc.completion.support import naming_both
 from kbc.confidence.thresholds import Thresholds
 from kbc.records import Alternative, Proposal, Proposed, RelationOutcome, Triple, expected_wrong
 from kbc.runtime import progress
@@ -127,7 +128,10 @@ def _proposal(model: Model, candidate: Candidate) -> Proposal:
     if (key := (*slot, candidate.answer, candidate.runners_up)) not in model.memo:
         answers = [answer_of(model.ensemble, *slot, *own) for own in ((candidate.answer, 0), *candidate.runners_up)]
         rival = candidate.runners_up[0][0] if candidate.runners_up else None
-        model.memo[key] = *reason(model.ensemble, *slot, candidate.answer, rival), *answers
+        text, quote = reason(model.ensemble, *slot, candidate.answer, rival)
+        if answers[0].kind == "edge" and model.is_extracted:
+            quote = naming_both(model.index, candidate.subject, candidate.answer) or quote
+        model.memo[key] = text, quote, *answers
     text, quote, tail, *runners_up = model.memo[key]
     return Proposal(
         head=facts.keys[candidate.subject],

@@ -2,22 +2,29 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from itertools import pairwise
 
 from kbc.data.facts import Array
 from kbc.data.index import Index
 from kbc.data.sources import NODE
-from kbc.data.tokens import characters
+from kbc.data.tokens import characters, is_ideograph
 
 ONE_OFFS = 0.1  # share of the edges whose type is used once, from which types are taken for free wordings
+FEWEST_ONE_OFFS = 20
 FEWEST_PAIRS, NORMAL = 10, 0.1  # that have two types, for both to be normal; and their share of the rarer type
 MUTUAL = 0.5  # share of a type's edges that also run backwards, for that to be normal
 STEM = 5  # letters
+_EMPTY = ("with", "from", "into", "have")
 
 
 def is_extracted(index: Index) -> bool:
-    """Its edges have many one-off types; or, as LightRAG's do, one type whose meaning is left to the texts."""
-    sizes = index.sizes[[r for r, source in enumerate(index.facts.sources) if not source.is_property]]
-    return bool((sizes == 1).sum() > ONE_OFFS * sizes.sum() or (len(sizes) == 1 and index.texts.usable))
+    """Its edges have free wordings; or, as LightRAG's do, one type whose meaning is left to the texts."""
+    return has_free_wordings(index) or (len(_edge_counts(index)) == 1 and index.texts.usable)
+
+
+def has_free_wordings(index: Index) -> bool:
+    sizes = _edge_counts(index)
+    return bool((sizes == 1).sum() > max(ONE_OFFS * sizes.sum(), FEWEST_ONE_OFFS))
 
 
 def unrestated(index: Index, stated: Array) -> Callable[[int, int, int], bool]:
@@ -31,7 +38,8 @@ def unrestated(index: Index, stated: Array) -> Callable[[int, int, int], bool]:
         if other == index.inverse(relation):
             return bool(together[relation, other] >= MUTUAL * index.sizes[relation] >= FEWEST_PAIRS)
         needed = max(FEWEST_PAIRS, NORMAL * index.sizes[[relation, other]].min())
-        return together[relation, other] >= needed and not _alike(index.source(relation).name, index.source(other).name)
+        alike = stems(index.source(relation).name) & stems(index.source(other).name)
+        return together[relation, other] >= needed and not alike
 
     def passes(head: int, relation: int, tail: int) -> bool:
         if index.source(relation).is_property or tail >= index.entities:
@@ -53,7 +61,12 @@ def _links(index: Index, triples: Array) -> dict[tuple[int, int], set[int]]:
     return links
 
 
-def _alike(name: str, other: str) -> bool:
-    """As AFFECT and AFFECTED_BY are."""
-    stems, others = ({word[:STEM] for word in characters(own) if len(word) >= STEM} for own in (name, other))
-    return bool(stems & others)
+def _edge_counts(index: Index) -> Array:
+    return index.sizes[[r for r, source in enumerate(index.facts.sources) if not source.is_property]]
+
+
+def stems(name: str) -> set[str]:
+    """How the words of a type begin, so that AFFECT and AFFECTED_BY share one. Chinese has pairs of characters."""
+    units = characters(name)
+    pairs = {a + b for a, b in pairwise(units) if is_ideograph(a) and is_ideograph(b)}
+    return pairs | {word[:STEM] for word in units if len(word) >= STEM - 1 and word not in _EMPTY}

@@ -106,7 +106,9 @@ class PropertyFacts:
             stand_for=self.sources,
             kinds=np.pad(shard.kinds, (0, len(added) if shard.labels else 0), constant_values=UNKNOWN_KIND),
             texts=shard.texts + [""] * len(added) if shard.texts else [],
-            properties=[replace(column, values=[]) for column in columns if column.is_measured or not column.values],
+            properties=[
+                replace(column, values=[]) for column in columns if column.is_measured or column.kind == "vector"
+            ],
         )
         return self._with_rejections(_with_rows(grown, np.concatenate([*rows, self._resemblances(grown, columns)])))
 
