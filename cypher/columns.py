@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from kbc.cypher.nodes import matching
+from kbc.cypher.quoting import identifier
 from kbc.records import Label
 
 NAMES = "CALL db.propertyKeys() YIELD propertyKey RETURN propertyKey"
-
-OF_SOME_ENTITIES = "MATCH (n:Entity) WITH n LIMIT 1000 UNWIND keys(n) AS name RETURN DISTINCT name"
 
 # Dates and points travel as the server's text: the driver's classes are slow, and end at the year 9999.
 VALUES = """
@@ -23,6 +22,10 @@ WITH i, CASE
 WHERE value IS NOT NULL
 RETURN collect(i), collect(value)
 """
+
+
+def of_some(label: str) -> str:
+    return f"MATCH (n:{identifier(label)}) WITH n LIMIT 1000 UNWIND keys(n) AS name RETURN DISTINCT name"
 
 
 def holders(label: Label, earlier: Sequence[Label]) -> str:

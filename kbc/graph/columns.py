@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
@@ -71,15 +71,14 @@ class _Column:
 
 
 type _Sampled = list[tuple[_Column, list[Any]]]
-type _Rows = Callable[[Array], Array]
+type Rows = Callable[[Array], Array]  # from node ids
 
 
 def relation_for(name: str, edge_types: Collection[str]) -> str:
     return name + DISTINCT_SUFFIX if name in edge_types else name
 
 
-def read_contents(directory: Directory, row_of: _Rows, ignored: Collection[str]) -> Contents:
-    """`row_of` gives the rows of node ids."""
+def read_contents(directory: Directory, row_of: Rows, ignored: Collection[str]) -> Contents:
     contents, by_name = Contents(), _columns(directory)
     if not by_name:
         return contents
@@ -104,9 +103,9 @@ def read_contents(directory: Directory, row_of: _Rows, ignored: Collection[str])
 
 def _columns(directory: Directory) -> dict[str, list[_Column]]:
     run, by_name = directory.run, defaultdict(list)
+    if not any(_may_have_more(run, label) for label in directory.labels):
+        return {}
     for place, label in enumerate(directory.labels):
-        if label is ENTITY and not _entities_may_have_more(run):
-            continue
         holders = defaultdict(list)
         for names, ids in run(cypher.holders(label, directory.labels[:place])):
             own = np.array(ids, np.int64)
@@ -118,17 +117,30 @@ def _columns(directory: Directory) -> dict[str, list[_Column]]:
     return _without_bare_keys(by_name)
 
 
-def _entities_may_have_more(run: Run) -> bool:
-    """Spares a graph that only kbc has written a second pass over its nodes."""
+def _may_have_more(run: Run, label: Label) -> bool:
+    """Than a key, a name and a text. Spares a graph that has no more a second pass over its nodes."""
     names = {name for (name,) in run(cypher.NAMES)} - _KBCS_OWN
-    names |= {name for (name,) in run(cypher.OF_SOME_ENTITIES)} - {ENTITY.key, ENTITY.name, OWN}
-    return any(not name.startswith("kbc_") for name in names)
+    if all(name.startswith("kbc_") for name in names - _naming(label)):
+        names = {name for (name,) in run(cypher.of_some(label.label))}
+    return any(not name.startswith("kbc_") for name in names - {*_naming(label), OWN})
+
+
+def _naming(label: Label) -> set[str | None]:
+    return {label.key, label.name, label.last_name}
 
 
 def _without_bare_keys(by_name: dict[str, list[_Column]]) -> dict[str, list[_Column]]:
-    """A key is evidence where another property may repeat it: if it is a name, or if other labels refer to it."""
-    others = {name for name, own in by_name.items() if any(column.label.key != name for column in own)}
-    return {name: own for name, own in by_name.items() if name in others or (others and not kinds.is_identifying(name))}
+    """Keys and names are evidence only if there are other properties, which may repeat them.
+
+    An id counts only if another label refers to it by its name.
+    """
+    if all(column.name in _naming(column.label) for own in by_name.values() for column in own):
+        return {}
+    return {
+        name: own
+        for name, own in by_name.items()
+        if not kinds.is_identifying(name) or any(column.label.key != name for column in own)
+    }
 
 
 def _by_form(columns: list[_Column], ignored: bool) -> dict[str, _Sampled]:
@@ -138,7 +150,7 @@ def _by_form(columns: list[_Column], ignored: bool) -> dict[str, _Sampled]:
     forms: dict[str, _Sampled] = defaultdict(list)
     for column in columns:
         sample = column.sample()
-        forms[kinds.form_of(name, sample, name not in astuple(column.label)[1:])].append((column, sample))
+        forms[kinds.form_of(name, sample, name not in _naming(column.label))].append((column, sample))
     return forms
 
 
@@ -146,7 +158,7 @@ def _batches(columns: _Sampled) -> Iterator[tuple[Array, list[Any]]]:
     return chain.from_iterable(column.batches(sample) for column, sample in columns)
 
 
-def _add_prose(prose: dict[int, str], columns: _Sampled, row_of: _Rows) -> None:
+def _add_prose(prose: dict[int, str], columns: _Sampled, row_of: Rows) -> None:
     for ids, values in _batches(columns):
         for row, value in zip(row_of(ids).tolist(), values, strict=True):
             pieces = [item for item in kinds.items_of(value) if isinstance(item, str) and not is_secret_value(item)]
@@ -155,7 +167,7 @@ def _add_prose(prose: dict[int, str], columns: _Sampled, row_of: _Rows) -> None:
                 prose[row] = text[:LONGEST_TEXT]
 
 
-def _plain(name: str, columns: _Sampled, row_of: _Rows) -> Property:
+def _plain(name: str, columns: _Sampled, row_of: Rows) -> Property:
     numbering, lists, nodes = Numbering(), 0, 0
     all_rows, all_codes = [], []
     for ids, values in _batches(columns):
@@ -177,7 +189,7 @@ def _plain(name: str, columns: _Sampled, row_of: _Rows) -> Property:
     return Property(name, kind, rows, codes, kept, 2 * lists > nodes, numbers)
 
 
-def _vectors(name: str, columns: _Sampled, row_of: _Rows) -> Property:
+def _vectors(name: str, columns: _Sampled, row_of: Rows) -> Property:
     """Too many numbers for memory are shortened by a random projection, which keeps the vectors' nearness."""
     size, most = kinds.dimension_of(columns[0][1]), sum(len(column.ids) for column, _ in columns)
     width = min(size, max(VECTOR_NUMBERS // most, 32))

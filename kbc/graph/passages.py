@@ -1,14 +1,14 @@
 """What the chunks of an extracted graph say about each node: the sentences that mention it, as they stand."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 from rapidfuzz import fuzz, process
 
 from kbc.cypher import passages as cypher
-from kbc.data.facts import Array
 from kbc.graph import batches
+from kbc.graph.columns import Rows
 from kbc.graph.connection import Run
 from kbc.runtime import progress
 
@@ -23,7 +23,7 @@ def read_passages(
     run: Run,
     sources: Collection[str],
     ignored: Collection[str],
-    row_of: Callable[[Array], Array],
+    row_of: Rows,
     names: Sequence[str],
     longest: int,
 ) -> dict[int, str]:

@@ -1,7 +1,7 @@
 """Read the graph: as `Facts`, or through a user's query."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -18,7 +18,7 @@ from kbc.data.facts import LONGEST_TEXT, Array, Facts, Numbering, no_triples, po
 from kbc.data.properties import Property
 from kbc.errors import KbcError, unknown_relation
 from kbc.graph import adoption
-from kbc.graph.columns import Contents, read_contents, relation_for
+from kbc.graph.columns import Rows, read_contents, relation_for
 from kbc.graph.connection import Connection, Row, Run
 from kbc.graph.nodes import Directory, Nodes, adopted_names
 from kbc.graph.passages import read_passages
@@ -87,46 +87,62 @@ def _read(longest_text: int | None, run: Run) -> Facts:
     with progress.stage("Reading the nodes"):
         directory = Directory(run)
         nodes = directory.everyone()
-        ignored = adopted_names(run, "ignored") if directory.adopted else []
-        texts = [] if longest_text and OWN in ignored else read_texts(directory, nodes.ids, longest_text)
-    ids, relations = np.array(nodes.ids, np.int64), Numbering()
-    position = positions(ids)
-    contents = read_contents(directory, position, ignored) if longest_text else Contents()
-    texts = _joined(texts, contents.prose, len(ids), longest_text)
-    if longest_text and directory.adopted and OWN not in ignored:
-        sources = set(adopted_names(run, "sources")).difference(ignored, (label.label for label in directory.adopted))
-        passages = read_passages(run, sources, ignored, position, nodes.names, longest_text)
-        texts = _joined(texts, passages, len(ids), longest_text)
+    row_of = positions(np.array(nodes.ids, np.int64))
+    if longest_text:
+        ignored = adopted_names(run, "ignored")
+        texts, properties = _contents(directory, nodes, row_of, ignored, longest_text)
+    else:
+        ignored, texts, properties = [], read_texts(directory, nodes.ids, None), []
+    facts = replace(_edges(run, nodes, row_of, ignored), texts=texts, properties=properties)
+    refused, refused_properties = _rejected_values(run, nodes, row_of)
+    refused.update(facts.decode(facts.rejected))
+    facts = _labelled(replace(facts, rejected=no_triples()), nodes).in_order(also=_worth_reading(facts, nodes))
+    facts = _with_rejections(facts, refused)
+    if properties:
+        accepted, values = _accepted(run, nodes, row_of), sorted(facts.rejected_values + refused_properties)
+        facts = replace(facts, accepted_properties=accepted, rejected_values=values)
+    return replace(facts, texts=facts.texts if any(facts.texts) else [], properties=[*map(_in_order, facts.properties)])
+
+
+def _contents(
+    directory: Directory, nodes: Nodes, row_of: Rows, ignored: list[str], longest: int
+) -> tuple[list[str], list[Property]]:
+    """A node's text is its `text`, its prose, and then the passages that mention it."""
+    contents = read_contents(directory, row_of, ignored)
+    if OWN in ignored:
+        return _joined([], contents.prose, len(nodes.ids), longest), contents.properties
+    sources = set(adopted_names(directory.run, "sources")).difference(ignored, (own.label for own in directory.adopted))
+    texts = read_texts(directory, nodes.ids, longest)
+    for more in (contents.prose, read_passages(directory.run, sources, ignored, row_of, nodes.names, longest)):
+        texts = _joined(texts, more, len(nodes.ids), longest)
+    return texts, contents.properties
+
+
+def _edges(run: Run, nodes: Nodes, row_of: Rows, ignored: list[str]) -> Facts:
+    relations = Numbering()
     by_way: dict[str | None, list[Array]] = defaultdict(lambda: [no_triples()])
 
     def keep(groups: list[Row]) -> None:
         for relation, way, heads, tails in groups:
             rows = np.empty((len(heads), 3), np.int32)
-            rows[:, 0] = position(np.array(heads))
-            rows[:, 2] = position(np.array(tails))
-            if way in (None, "review", "bulk", "rejected") and (relation not in ignored or not longest_text):
+            rows[:, 0] = row_of(np.array(heads))
+            rows[:, 2] = row_of(np.array(tails))
+            if way in (None, "review", "bulk", "rejected") and relation not in ignored:
                 rows[:, 1], outside = relations[relation], (rows[:, 0] < 0) | (rows[:, 2] < 0)
                 by_way[way].append(rows[~outside])
                 if way != "rejected":
                     by_way["elsewhere"].append(rows[outside][:, [0, 1, 0]])
 
-    for start in progress.track("Reading the facts", range(0, len(ids), HEADS)):
+    for start in progress.track("Reading the facts", range(0, len(nodes.ids), HEADS)):
         keep(run(cypher.READ, ids=nodes.ids[start : start + HEADS]))
     keep(run(proposals.REJECTED))
     plain, reviewed, bulk, rejected = (np.concatenate(by_way[way]) for way in (None, "review", "bulk", "rejected"))
-    facts = Facts(nodes.keys, nodes.names, list(relations), np.concatenate([plain, reviewed]), reviewed, bulk)
-    refused, refused_properties = _rejected_values(run, nodes, position)
-    refused.update(facts.decode(rejected))
-    facts = replace(facts, triples=facts.triples[~facts.among(facts.triples, bulk)])
-    facts = replace(facts, elsewhere=np.concatenate(by_way["elsewhere"]), texts=texts, properties=contents.properties)
-    facts = _with_rejections(_labelled(facts, nodes).in_order(also=_worth_reading(facts, nodes)), refused)
-    if facts.properties:
-        accepted, values = _accepted(run, nodes, position), sorted(facts.rejected_values + refused_properties)
-        facts = replace(facts, accepted_properties=accepted, rejected_values=values)
-    return replace(facts, texts=facts.texts if any(facts.texts) else [], properties=[*map(_in_order, facts.properties)])
+    facts = Facts(nodes.keys, nodes.names, list(relations), np.concatenate([plain, reviewed]), reviewed, bulk, rejected)
+    triples = facts.triples[~facts.among(facts.triples, bulk)]
+    return replace(facts, triples=triples, elsewhere=np.concatenate(by_way["elsewhere"]))
 
 
-def _rejected_values(run: Run, nodes: Nodes, row_of: Callable[[Array], Array]) -> tuple[set[Triple], list[list[str]]]:
+def _rejected_values(run: Run, nodes: Nodes, row_of: Rows) -> tuple[set[Triple], list[list[str]]]:
     """Those of edges, and those of properties. A stand-in's edge has no direction."""
     rows, edges, properties = run(proposals.REJECTED_VALUES), set[Triple](), []
     edge_types = {name for (name,) in run(cypher.RELATION_TYPES)} if rows else set()
@@ -135,13 +151,13 @@ def _rejected_values(run: Run, nodes: Nodes, row_of: Callable[[Array], Array]) -
         if head >= 0 and kind == "property":
             properties.append([nodes.keys[head], relation_for(relation, edge_types), value])
         elif head >= 0:
-            edges.update(
-                [(nodes.keys[head], relation, value), (value, relation, nodes.keys[head])][: 1 + (kind == "edge")]
-            )
+            edges.add((nodes.keys[head], relation, value))
+            if kind == "edge":
+                edges.add((value, relation, nodes.keys[head]))
     return edges, properties
 
 
-def _accepted(run: Run, nodes: Nodes, row_of: Callable[[Array], Array]) -> list[list[str]]:
+def _accepted(run: Run, nodes: Nodes, row_of: Rows) -> list[list[str]]:
     """A list with one item that was accepted in bulk counts as such."""
     edge_types = {name for (name,) in run(cypher.RELATION_TYPES)}
     ways = {
@@ -153,7 +169,7 @@ def _accepted(run: Run, nodes: Nodes, row_of: Callable[[Array], Array]) -> list[
     return sorted([*slot, way] for slot, way in ways.items())
 
 
-def _joined(texts: list[str], more: dict[int, str], size: int, longest: int | None) -> list[str]:
+def _joined(texts: list[str], more: dict[int, str], size: int, longest: int) -> list[str]:
     texts = texts or [""] * size * bool(more)
     for row, text in more.items():
         if row >= 0:
