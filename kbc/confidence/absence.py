@@ -17,7 +17,6 @@ DOUBT = 5  # imagined ordinary gaps, so that a few odd ones prove nothing
 # Where the two kinds look alike, gaps that are merely harder would pass for absent answers, so the estimate is
 # trusted by how far apart the kinds lie (their total variation distance).
 SEPARATION, TRUST = (0.42, 0.65), (0.0, 1.0)
-UNTRUSTED = 0.08  # of the estimate counts in any case, up to the share of values that are used only once
 NOTICEABLE = (0.15, 0.35)  # a smaller share is within how far any masks differ from real gaps
 UNDERCOUNT = 1.35
 CROWDED = 1.5  # times its fair share of the gaps, from which a value is standing in for an absent one
@@ -63,7 +62,8 @@ class Absence:
         trust = float(np.interp(self.separation[relation, _bareness(degree)].mean(), SEPARATION, TRUST))
         overall = estimate_share(ratios)
         trust *= float(np.interp(overall, NOTICEABLE, (TRUST[0], 1)))
-        least = min(UNTRUSTED * overall, np.count_nonzero(uses == 1) / max(uses.sum(), 1))
+        # Even an estimate that is not trusted counts up to the share of one-off values (Good and Turing).
+        least = min(overall, np.count_nonzero(uses == 1) / max(uses.sum(), 1))
         # Masks cannot hide large values, whose loss misleads most; on thinned graphs the estimate runs a quarter low.
         overall = max(overall, min(0.9, trust * UNDERCOUNT * overall))
         excess = _excess(claimed, uses).clip(max=min(0.9, 2.5 * overall))

@@ -61,11 +61,7 @@ class Thresholds:
         return possible and self._ever_sure(relation) and bool(self._vouched(relation, 0).any())
 
     def for_gaps(self, relation: int, confidences: Array) -> float | None:
-        """`confidences` are those of the real gaps' candidates. None lets nothing pass.
-
-        Their mean has to reach the target, with a margin where answers are absent: on thinned graphs, errors then
-        exceed the stated ones by about the absent share.
-        """
+        """`confidences` are those of the real gaps' candidates. None lets nothing pass."""
         if self.min_confidence is not None or not self.estimator.measured:
             return self.min_confidence
         if not self._applies_enough(relation):
@@ -73,7 +69,7 @@ class Thresholds:
         absent = self.estimator.absent_share(relation).overall
         for cut in CUTS[self._vouched(relation, absent)].tolist():
             passed = confidences[confidences >= cut]
-            if not len(passed) or (1 - passed.mean()) * (1 + absent) <= 1 - self.precision:
+            if not len(passed) or passed.mean() >= self.precision:
                 return cut
         return None
 

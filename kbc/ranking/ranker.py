@@ -66,6 +66,9 @@ class Ranker:
         stage = Stage.scaled_to(short)
         fold, leading = _folds(short.subjects, taught), short.places(first_scores[keep]) < ALWAYS_SEEN
 
+        # Long shortlists mean hard questions, which take longer to learn.
+        epochs = EPOCHS * (2 if np.median(short.sizes[taught]) >= LONGEST / 2 else 1)
+
         def fitted(held_out: int) -> Network:
             seed, chosen = settings.seed + held_out, taught & (fold != held_out)
             # A sample of the weaker wrong rows stands for them all (sampled softmax).
@@ -73,7 +76,7 @@ class Ranker:
             rows = (certain | drawn) & chosen[short.question]
             inputs = self._inputs(short.rows(rows).questions(chosen), stage, self._helpful)
             inputs.prior[~certain[rows]] += np.log(STRIDE)
-            steps = int(np.clip(EPOCHS * chosen.sum() // RERANKER.batch, FEWEST_STEPS, RERANKER.steps))
+            steps = int(np.clip(epochs * chosen.sum() // RERANKER.batch, FEWEST_STEPS, RERANKER.steps))
             own_labels = Labels(labels.right[rows], labels.hidden[chosen])
             network = Network.fit(inputs, own_labels, RERANKER._replace(steps=steps), relations, seed)
             own = self._inputs(short.questions(fold == held_out), stage, self._helpful)
