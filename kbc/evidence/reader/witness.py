@@ -169,19 +169,13 @@ class SpanReader(Witness):
         """Each span's value, and its node or -1. A span is rewritten unless the relation has it as it stands."""
         index = self.index
         uses = index.counts(index.inverse(relation))
+        as_written, as_habitual = map(index.texts.entities_named, (written, habitual))
         values, entities = [], []
-        for pair, own, other in zip(
-            zip(written, habitual, strict=True),
-            *map(index.texts.entities_named, (written, habitual), strict=False),
-            strict=True,
-        ):
-            value, named = (pair[0], own) if len(own) and uses[own].any() else (pair[1], other)
-            values.append(value)
-            entities.append(
-                -1
-                if not len(named)
-                else int(named[0] if len(named) == 1 else named[np.lexsort((index.degree[named], uses[named]))[-1]])
-            )
+        for i, named in enumerate(as_written):
+            stands = len(named) and uses[named].any()
+            values.append(written[i] if stands else habitual[i])
+            namesakes = (named if stands else as_habitual[i]).tolist()
+            entities.append(max(namesakes, key=lambda entity: (uses[entity], index.degree[entity]), default=-1))
         return values, entities
 
     def _numbered(self, subject: int, relation: int, total: float, reads: list[Read]) -> list[Read]:
@@ -190,7 +184,9 @@ class SpanReader(Witness):
             return reads
         known = set(self.index.answers(subject, relation).tolist())
         rivals = 1 + max(0, total - sum(read.odds for read in reads if read.answer in known))
-        for number, read in enumerate([read for read in reads if read.answer < 0][:NEW_VALUES]):
+        # Accepting a value that is another node's key, as 1998 may be, would lead to that node.
+        new = [read for read in reads if read.answer < 0 and read.value not in self.index.facts.entity_ids]
+        for number, read in enumerate(new[:NEW_VALUES]):
             read.answer = self.index.entities + number
         for read in reads:
             read.probability = read.odds / (rivals + read.odds * (read.answer in known))
