@@ -47,7 +47,8 @@ def find_veto(index: Index, schema: Schema, relation: int) -> Veto:
     forwards = index.relations // 2
     subjects, answers = index.pairs(relation)
     has = np.zeros(index.entities, bool)
-    has[subjects[subjects != answers]] = True  # (蔷薇科 科 蔷薇科) says what it is, not what it has
+    # (蔷薇科 科 蔷薇科) says what it is, not what it has, unless the relation is often like that.
+    has[subjects[(subjects != answers) | schema.is_reflexive(relation)]] = True
     roles = (index.roles > 0).astype(np.float32)
     roles.data[roles.indices == relation] = 0
     fullness = np.minimum(roles[:, :forwards].sum(axis=1), 8).astype(int)
@@ -61,7 +62,9 @@ def find_veto(index: Index, schema: Schema, relation: int) -> Veto:
     veto.add(np.flatnonzero(only_values), f"it is only a value, and most values of its kind have no {name}")
 
     _veto_by_traits(veto, index.traits, index.traits.kinds != 1, has, expected, name)
-    _veto_by_traits(veto, index.names.traits, index.names.traits.kinds == 0, has, expected, name)
+    endings = index.names.traits
+    numbered = index.names.numbered  # the last digits of an id mark no kind
+    _veto_by_traits(veto, endings, (endings.kinds == 0) & (numbered @ endings.matrix == 0), has, expected, name)
     _veto_by_level(veto, index, schema, relation, has)
     for kind, labels in enumerate(index.facts.labels):
         if not index.joins(relation)[kind].any():

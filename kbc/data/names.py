@@ -39,6 +39,11 @@ class Names:
         return np.strings.endswith(self._endings, ending)
 
     @cached_property
+    def numbered(self) -> Array:
+        """Whether each name ends in a digit."""
+        return np.array([name[-1:].isdigit() for name in self._names])
+
+    @cached_property
     def _endings(self) -> Array:
         return np.array([fold(name)[-16:] for name in self._names])
 

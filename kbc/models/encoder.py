@@ -137,7 +137,7 @@ def _reporting(advance: progress.Advance) -> Any:
     class Bar(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
             self.counts_bytes, self.bytes = options.get("unit") == "B", 0
-            super().__init__(*arguments, **options | {"disable": True})
+            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
         def update(self, n: float | None = 1) -> None:
             nonlocal furthest
