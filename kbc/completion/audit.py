@@ -31,7 +31,7 @@ def audit(model: Model, top: int) -> Audit:
     position = np.arange(len(facts.triples)) - np.searchsorted(facts.triples[:, 0], facts.triples[:, 0])
     fold = (position + offsets[facts.triples[:, 0]]) % FOLDS
 
-    # An identifier is its node's alone, so no other node can contradict it.
+    # An identifier is its node's alone, so it is neither doubted nor offered for another node.
     judged = model.schema.single_valued[: len(facts.relations)] & [s.form != "identifier" for s in facts.sources]
 
     def in_fold(k: int) -> list[Suspect]:
@@ -64,6 +64,7 @@ def _suspects(whole: Model, blind: Pipeline, triples: Array, top: int) -> list[S
     doubt = (1 - scored.total(confidence * best)) * np.where(unique, 1, BENEFIT_OF_DOUBT)
     belief = np.maximum(confidence[own], doubt)[scored.question]
     rows = np.flatnonzero(best & (confidence >= LIKELY) & (confidence > belief))
+    rows = rows[~index.identifiers[scored.candidates[rows]]]
     rows = rows[may_answer(blind.ensemble, scored.edges[rows])]
     rows = rows[np.argsort(belief[rows], kind="stable")]
     cases = ((row, (blind, triples[scored.question[row]], int(scored.candidates[row]))) for row in rows)
@@ -86,10 +87,16 @@ def _differs(blind: Pipeline, triple: Array, instead: int) -> bool:
 
 
 def _is_founded(blind: Pipeline, triple: Array, instead: int) -> bool:
-    """A rule with few cases, or with many exceptions, is enough for a guess but not against a stored fact."""
-    for citation in strongest(blind.ensemble, int(triple[0]), int(triple[1]), instead):
+    """A rule with few cases, or with many exceptions, is enough for a guess but not against a stored fact.
+
+    Nor is a majority: the rule must have at most half the exceptions that the value's share alone leaves.
+    """
+    index, relation = blind.index, int(triple[1])
+    uses = len(index.answers(instead, index.inverse(relation))) if instead < index.entities else 0
+    needed = max(RELIABLE, (1 + uses / max(1, len(index.holders(relation)))) / 2)
+    for citation in strongest(blind.ensemble, int(triple[0]), relation, instead):
         if citation.right and citation.total:
-            if betaincinv(citation.right + 1, citation.total - citation.right + 1, RISK) >= RELIABLE:
+            if betaincinv(citation.right + 1, citation.total - citation.right + 1, RISK) >= needed:
                 return True
         elif citation.strength >= CONVINCING:
             return True

@@ -124,7 +124,7 @@ class Completer:
         head, relation, tail = map(str, self.translation.question(resolved))
         (found,) = self._on_shards({self.shards.owner(head): partial(explain, triple=(head, relation, tail))})
         found = replace(self.translation.explanation(found), note=unseen_notes(self.facts, [(head, relation, tail)])[0])
-        node = self.facts.entity_ids.get(found.head, -1)
+        node = self.facts.entity_ids.get(found.head, -1)  # a model has only the ranges of most numbers
         stored = any(
             column.name == found.relation and found.tail in column.of(node) for column in self.facts.properties
         )

@@ -40,7 +40,7 @@ def explain(model: Model, triple: Triple) -> Explanation:
     if model.schema.single_valued[relation]:
         against += _conflicts(blind.index, model.schema, subject, relation, answer)
         is_rival = model.schema.aliases.canonical(row[:, 1], scored.candidates) != answer
-        is_rival &= ~blind.index.identifiers.take(scored.candidates, mode="clip")
+        is_rival &= ~blind.index.identifiers[scored.candidates]
         is_rival[own] = False
         if is_rival.any():
             best = int(np.where(is_rival, scored.scores, -np.inf).argmax())

@@ -78,7 +78,7 @@ def _candidates(model: Model, relation: int, subjects: Array, floor: float) -> l
     place = scored.places(scored.scores)
     empty = (scored.known == 0)[scored.question]
     notable = np.flatnonzero((place > 0) & (place <= RUNNERS_UP) & (confidence >= NOTABLE_RIVAL) & single)
-    notable = notable[~model.index.identifiers.take(scored.candidates[notable], mode="clip")]
+    notable = notable[~model.index.identifiers[scored.candidates[notable]]]
     rivals = defaultdict(list)
     for row in notable[np.argsort(place[notable], kind="stable")].tolist():
         rivals[scored.question[row]].append((int(scored.candidates[row]), float(confidence[row])))

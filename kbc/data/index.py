@@ -188,8 +188,8 @@ class Index:
 
     @cached_property
     def identifiers(self) -> Array:
-        """For each entity, whether it is a value that identifies a node and is not that node's name."""
-        facts, found = self.facts, np.zeros(self.entities, bool)
+        """For each answer, whether it is a value that identifies a node and is not that node's name."""
+        facts, found = self.facts, np.zeros(self.facts.width, bool)
         relations = [relation for relation, source in enumerate(facts.sources) if source.form == "identifier"]
         if relations:
             rows = np.concatenate([facts.triples, facts.bulk])
