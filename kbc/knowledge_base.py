@@ -41,6 +41,7 @@ from kbc.settings import Request, Settings
 lazy from kbc.evaluation import plots
 lazy from kbc.evaluation.measure import evaluate
 lazy from kbc.evaluation.splits import Split
+lazy from kbc.graph.listed_properties import with_listed_properties
 lazy from kbc.loaders import exports, proposal_sheets
 lazy from kbc.loaders.benchmark import read_benchmark, read_texts
 lazy from kbc.loaders.descriptions import given_descriptions
@@ -272,15 +273,21 @@ class KnowledgeBase:
         overwrite: bool = False,
         settings: Settings = DEFAULTS,
         texts: PathLike | None = None,
+        properties: PathLike | None = None,
     ) -> Evaluation:
-        """On a benchmark folder, which needs no server, or else on a split of the graph or its first part.
+        """On a benchmark folder, which needs no server, or else on a split of the graph or its first shard.
 
-        The rows of key and text in `texts` describe the entities, in place of stored texts.
+        The rows of key and text in `texts` describe the entities, in place of stored texts. Those of key, property and
+        value in `properties` go with a benchmark folder.
         """
+        if properties and not data:
+            raise KbcError("--properties goes with --data. A graph's own properties are read from its nodes.")
         if plot and storage.check_new(Path(plot), overwrite).suffix.lower() != ".svg":
             raise KbcError(f"Plots are SVG, whose text shows in any script. Name the file {Path(plot).stem}.svg.")
         if data:
             split = Split.of_benchmark(read_benchmark(Path(data), Path(texts) if texts else None))
+            if properties:
+                split = split.with_properties(with_listed_properties(split.train, Reading().triples(Path(properties))))
         else:
             facts, settings = self._models.first_shard(settings)
             facts = facts.with_texts(read_texts(Path(texts), facts.keys)) if texts else facts

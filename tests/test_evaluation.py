@@ -97,3 +97,11 @@ def test_a_sparse_graph_gives_a_result_and_a_tiny_one_says_so(kbc, base, tsv):
     assert "too little to measure" in kbc("evaluate", fails=True)
     kbc("import", tsv(leaves))
     assert kbc("evaluate", "--json")["test_facts"] == 20
+
+
+def test_a_benchmarks_properties_are_evidence_and_never_test_facts(kbc, folder, tsv):
+    heads = sorted({line.split("\t")[0] for line in (folder / "train.tsv").read_text("utf-8").splitlines()})
+    properties = tsv([(head, ("height", "age")[i % 2], str(i % 37)) for i, head in enumerate(heads)], "properties.tsv")
+    result = kbc("evaluate", "--data", folder, "--properties", properties, "--quick", "--json")
+    assert (result["test_facts"], len(result["relations"])) == (120, 3)
+    assert "--data" in kbc("evaluate", "--properties", properties, fails=True)

@@ -35,18 +35,25 @@ def _show_coverage(coverage: float | None) -> None:
 @click.command(cls=options.Fitting)
 @click.option("--data", type=options.FILE, help="A folder with train.tsv, valid.tsv and test.tsv. Needs no server.")
 @options.texts
+@click.option("--properties", type=options.FILE, help="With --data: a file of key, property, value rows.")
 @click.option("--plot", type=options.FILE, help="Draw accuracy by relation and reliability into this .svg file.")
 @options.overwrite
 @options.settings()
 @options.as_json
 def evaluate(
-    data: Path | None, texts: Path | None, plot: Path | None, overwrite: bool, settings: Settings, as_json: bool
+    data: Path | None,
+    texts: Path | None,
+    properties: Path | None,
+    plot: Path | None,
+    overwrite: bool,
+    settings: Settings,
+    as_json: bool,
 ) -> None:
     """Measure ranking and classification on held-out facts. Writes nothing to the graph.
 
     Example: kbc evaluate --model ntn --plot accuracy.svg
     """
-    result = options.knowledge_base().evaluate(data, plot, overwrite, settings, texts)
+    result = options.knowledge_base().evaluate(data, plot, overwrite, settings, texts, properties)
     if as_json:
         return print_json(result)
     named = [

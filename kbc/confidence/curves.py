@@ -27,7 +27,9 @@ USUAL_OMISSIONS = 0.05  # facts missing for each one present, before the graph s
 
 def inputs_of(scored: Scored, variant: Array) -> Array:
     """Pieces of a candidate's log-odds against all rivals, its score, its lead, its quote; then about the question."""
-    question, scores = scored.question, scored.scores.clip(-30, 30)
+    question = scored.question
+    # Huge scores are lowered together, as clipping them would tie a question's best candidates.
+    scores = (scored.scores - (scored.highest(scored.scores) - 30).clip(min=0)[question]).clip(min=-30)
     rivals = np.where(variant, -30, scores)
     others = 1 + scored.total(np.exp(rivals))[question] - np.exp(rivals)
     log_odds = scores - np.log(others.clip(min=1))

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from kbc.data.facts import Array, Facts
+from kbc.data.sources import NODE
 from kbc.evaluation.splits import Split
 
 TRIES = 20
@@ -85,7 +86,7 @@ def corrupt(facts: Facts, triples: Array, true: Array, same_relation: bool, rng:
         if same_relation:
             wrong[pending, 2] = values[rng.integers(starts[relations], starts[relations + 1]), 1]
         else:
-            wrong[pending, 2] = rng.integers(len(facts.keys), size=len(pending))
+            wrong[pending, 2] = rng.choice(np.flatnonzero(facts.sorts == NODE), len(pending))
         pending = pending[facts.among(wrong[pending], true)]
     wrong[pending, 2] = -1
     return wrong
