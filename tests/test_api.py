@@ -81,7 +81,7 @@ def test_the_same_request_is_recalled_until_the_graph_or_the_file_changes(base, 
     monkeypatch.setattr(Completer, "propose", lambda *arguments: calls.append(1) or scoring(*arguments))
 
     def proposed():
-        return base.propose("门", min_confidence=0.1, dry_run=True, settings=Settings(model="ntn", epochs=2))
+        return base.propose("门", min_confidence=0.1, dry_run=True, settings=Settings(model="ntn", epochs=20))
 
     first = proposed()
     assert (proposed(), len(calls)) == (first, 1)

@@ -17,13 +17,14 @@ GAP = min(TRUTH - set(KEPT))
 
 
 @pytest.fixture
-def command(base, monkeypatch):
+def command(base, monkeypatch, tmp_path):
     def run(*words):
         done = subprocess.run([sys.executable, "-m", "kbc", *words, "--json"], capture_output=True, text=True)
         return json.loads(done.stdout) if done.returncode == 0 else done.stderr
 
     monkeypatch.setenv(background.SWITCH, "1")
     base.import_triples(KEPT)
+    monkeypatch.setenv("KBC_CACHE", str(tmp_path))  # or any other test's `server stop` would end the process
     yield run
     background.stop()
 

@@ -98,7 +98,8 @@ def test_a_hidden_value_looks_exactly_like_one_that_was_never_a_node(completer):
     """Or the ranker would learn that a span with a node's id is right."""
     fact = next(fact for fact in KEPT if fact[1] == "导演" and sum(other[2] == fact[2] for other in KEPT) == 1)
     facts, rows = completer.facts, completer.facts.encode([fact])
-    renamed = replace(facts, names=["谁" if name == fact[2] else name for name in facts.names])
+    others = ["谁" if name == fact[2] else name for name in facts.names]
+    renamed = replace(facts, keys=others, names=others)
     found = []
     for own in (facts, renamed):
         ensemble = completer.first.ensemble.with_index(Index(own, facts.triples[~facts.among(facts.triples, rows)]))

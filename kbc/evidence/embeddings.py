@@ -17,6 +17,7 @@ from kbc.models.embedding import Embedding, Encoded
 from kbc.settings import Settings
 
 LONE_RETRIEVED = 200
+EXCLUDED = -1e4  # a score
 CELLS = 1 << 20  # scores held at once
 TOGETHER = 16  # questions whose candidates are scored in one product
 SCORED = 8000  # in a large graph: the answers that are ranked, and the entities among which neighbours are sought
@@ -126,9 +127,9 @@ class EmbeddingWitness(Witness):
         answers, retrieved, totals = self._of(pool), [], []
         for chunk in self._chunks(len(subjects), len(pool)):
             scores = self._score(self._of(subjects[chunk]), relation, answers)
-            scores[tuple(map(self.embedding.scorer.tensor, known[chunk].nonzero()))] = -1e4
+            scores[tuple(map(self.embedding.scorer.tensor, known[chunk].nonzero()))] = EXCLUDED
             best = scores.topk(min(LONE_RETRIEVED if self.alone else self.retrieved, len(pool)), sorted=False)
-            retrieved.append(pool[best.indices.cpu().numpy()])
+            retrieved.append(np.where((best.values > EXCLUDED).cpu().numpy(), pool[best.indices.cpu().numpy()], -1))
             totals.append(scores.logsumexp(1))
         total = torch.cat(totals)[:, None]
         return Retrieval(np.concatenate(retrieved), lambda ids: self._describe(relation, subjects, ids, total))
