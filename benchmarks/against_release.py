@@ -17,7 +17,7 @@ from meters import command
 from kbc.cache import background
 from kbc.loaders.triples import Reading
 
-PARTS = ("relation", "all", "demo", "busy")
+PARTS = ("relation", "audit", "all", "demo", "busy")
 BUSY = 3  # processes on each core
 
 
@@ -35,9 +35,13 @@ def one_relation(base, python):
         "`predict` again": ["predict", "油松", "目"],
         "`explain`": ["explain", "云南松", "门", "裸子植物门"],
         "`status`": ["status"],
-        "`audit`, once fitted": ["audit"],
     }
     return {name: command(base, *words, python=python) for name, words in steps.items()}
+
+
+def audit(base, python):
+    command(base, "train", python=python)
+    return {"`audit`, once fitted": command(base, "audit", python=python)}
 
 
 def all_relations(base, python):
@@ -95,9 +99,9 @@ def main(python, folder, parts):
     with private_base() as base:
         base.import_files(folder / "infobox.tsv")
         for own in pythons:
-            command(base, "propose", "-r", "纲", "--quick", "--dry-run", python=own)
+            command(base, "propose", "-r", "界", "--quick", "--dry-run", python=own)
         header("command", "earlier s", "now s", "ratio", "earlier GB", "now GB")
-        for part, work in (("relation", one_relation), ("demo", demo), ("all", all_relations)):
+        for part, work in (("relation", one_relation), ("audit", audit), ("demo", demo), ("all", all_relations)):
             if part in parts:
                 compare(*(runs := [work(base, own) for own in pythons]))
         if "all" in parts:

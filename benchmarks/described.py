@@ -40,6 +40,7 @@ def measure(folder, settings):
         *np.mean([(proposals[fact]["confidence"], fact in key) for fact in checked], axis=0),
         len({fact[:2] for fact in checked if fact in key}),
         round(run.seconds),
+        round(run.cpu_seconds),
         ", ".join(f"{name} {sum(own)}/{len(own)}" for name, own in largest),
     )
 
@@ -58,6 +59,7 @@ def main(folders, settings):
         "right",
         "slots filled",
         "seconds",
+        "CPU seconds",
         "most of them",
     )
     for folder in folders:

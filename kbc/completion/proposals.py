@@ -18,7 +18,7 @@ from kbc.runtime import progress
 GUESSES = 10
 SAMPLED_FOR_GUESSES = 1000
 ALTERNATIVES = (0.9, 0.8, 0.7, 0.5, 0.3, 0.0)
-WORTH_A_LOOK = 0.1  # confidence from which additions to a named relation's lists are kept, as guesses
+WORTH_A_LOOK = 0.1  # confidence from which a rival is argued against, and an addition to a list kept as a guess
 
 
 @dataclass
@@ -127,7 +127,7 @@ def _proposal(model: Model, candidate: Candidate) -> Proposal:
     facts, slot = model.facts, (candidate.subject, candidate.relation)
     if (key := (*slot, candidate.answer, candidate.runners_up)) not in model.memo:
         answers = [answer_of(model.ensemble, *slot, *own) for own in ((candidate.answer, 0), *candidate.runners_up)]
-        rival = candidate.runners_up[0][0] if candidate.runners_up else None
+        rival = next((answer for answer, chance in candidate.runners_up if chance >= WORTH_A_LOOK), None)
         text, quote = reason(model.ensemble, *slot, candidate.answer, rival)
         if answers[0].kind == "edge" and model.is_extracted:
             quote = naming_both(model.index, candidate.subject, candidate.answer) or quote

@@ -6,9 +6,9 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from kbc.data.aliases import Aliases
 from kbc.data.facts import Array
-from kbc.data.index import Index
+lazy from kbc.data.aliases import Aliases
+lazy from kbc.data.index import Index
 
 SINGLE = 0.9  # share of a relation's subjects that have one value
 SETTLED = 0.7  # share of agreement among the subjects of one value

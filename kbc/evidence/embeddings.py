@@ -54,7 +54,7 @@ class EmbeddingWitness(Witness):
 
     def schedule(self) -> tuple[int, int]:
         """Epochs and dimension for this graph."""
-        examples, fewest, most = (6e6, 15, 40) if self.alone else (1.5e5, 2, 6)
+        examples, fewest, most = (6e6, 15, 40) if self.alone else (1e5, 1, 6)
         examples /= 4 if self.settings.model == "single-layer" else 1  # its epochs cost that much more
         return int(np.clip(examples / len(self.index.edges), fewest, most)), ntn.DIMENSION
 

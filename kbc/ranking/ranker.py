@@ -29,7 +29,7 @@ BASE = -3.0  # the score of a candidate that no witness supports, before any tra
 BLOCK = 8000  # rows scored at once
 FIRST_STAGE_QUESTIONS = 6000
 FIRST_STAGE = Schedule(widths=(32,), steps=500, batch=16, rate=0.01, decay=0.01, dropout=0)
-RERANKER = Schedule(widths=(64, 32), steps=4000, batch=64, rate=0.008, decay=0.2, dropout=0.1)
+RERANKER = Schedule(widths=(64, 32), steps=2000, batch=128, rate=0.011, decay=0.2, dropout=0.1)
 EPOCHS, FEWEST_STEPS = 8, 100  # of the reranker, within its steps
 
 
