@@ -22,11 +22,14 @@ FOREACH (p IN copies | DELETE p)
 """
 # The nodes x and t are one, or a ProposedValue and the entity that it has become.
 _SAME_TAIL = """(x = t OR (x.kbc_kind = 'value' AND x.value = t.key) OR (t.kbc_kind = 'value' AND t.value = x.key))"""
-# It is a fact by now, or its slot takes one value and has one. A stand-in's edge counts in either direction.
+# It is a fact by now, or its slot, at either end, takes one value and has one.
+# A stand-in's edge counts in either direction.
 IS_SETTLED = f"""CASE WHEN p.kbc_property IS NOT NULL THEN NOT {slots.is_open("p")} ELSE EXISTS {{
     MATCH (h)-[f]->(value) WHERE type(f) = p.relation AND {is_fact("f")}
     AND (value = t OR p.single_valued = true OR p.kbc_value[0] IN [value.key, value.name])
-}} OR CASE WHEN p.kind = 'edge' AND p.kbc_value IS NOT NULL THEN EXISTS {{
+}} OR CASE WHEN p.kbc_single_head THEN EXISTS {{
+    MATCH ()-[f]->(t) WHERE type(f) = p.relation AND {is_fact("f")}
+}} ELSE false END OR CASE WHEN p.kind = 'edge' AND p.kbc_value IS NOT NULL THEN EXISTS {{
     MATCH (h)-[f]-(value) WHERE type(f) = p.relation AND {is_fact("f")}
     AND toStringOrNull(value.entity_id) = p.kbc_value[0]
 }} ELSE false END END"""
@@ -46,6 +49,7 @@ WHERE NOT EXISTS {{
 WITH h, t, {{
     relation: row.relation, confidence: row.confidence, threshold: row.threshold, reason: row.reason, model: $model,
     single_valued: row.single_valued, kbc_runners_up: row.runners_up, kbc_kind: 'proposal', kbc_run: $run,
+    kbc_single_head: CASE WHEN row.single_head THEN true END,
     kind: row.kind, quote: row.quote, kbc_value: CASE t.kbc_kind WHEN 'value' THEN [t.value, t.kbc_name, t.kbc_run] END
 }} AS new, [
     (h)-[p:PROPOSED]->(t)
@@ -80,6 +84,8 @@ CHECK_RESTORED = f"MATCH {_PROPOSAL} WHERE id(p) IN $ids WITH h, p, t {WITHDRAW_
 
 HEADS_OF_SETTLED = f"MATCH {_PROPOSAL} WHERE {IS_SETTLED} RETURN id(h), count(p)"
 
+HEADS_FOR_TAILS = f"MATCH {_PROPOSAL} WHERE id(t) IN $tails RETURN DISTINCT id(h)"
+
 SETTLED = f"MATCH {_PROPOSAL} WHERE id(h) IN $heads AND {IS_SETTLED} RETURN id(p), {unedited_edge('p')}"
 
 # kbc's own writes take settled proposals out of the graph. Facts that others wrote only hide them.
@@ -88,6 +94,7 @@ _CONFIDENCE = "coalesce(toFloatOrNull(p.confidence), 0.0)"
 _AS_RECORDS = f"""
 RETURN id(h), p.relation, id(t), {_CONFIDENCE}, toFloatOrNull(p.threshold), coalesce(toStringOrNull(p.reason), ''),
     coalesce(p.single_valued = true, false), p.kbc_runners_up, toStringOrNull(p.quote),
+    coalesce(p.kbc_single_head, false),
     CASE t.kbc_kind WHEN 'value' THEN [p.kind, t.value, toStringOrNull(t.name)] END
 """
 
@@ -117,7 +124,7 @@ RETURN row.position, row.head
 
 
 def accept(relation: str) -> str:
-    """Skips what is a fact by now, and what would be a single-valued slot's second value.
+    """Skips what is a fact by now, and what would be a single-valued slot's second value, at either end.
 
     The fact leads to the row's target, which is its tail unless that is a ProposedValue.
     """
@@ -127,6 +134,8 @@ def accept(relation: str) -> str:
         WHERE {is_fact("f")} AND (id(value) = row.target OR row.single_valued)
     }} AND CASE WHEN row.stands_in THEN NOT EXISTS {{
         MATCH (h)<-[f:{identifier(relation)}]-(value) WHERE {is_fact("f")} AND id(value) = row.target
+    }} WHEN row.single_head THEN NOT EXISTS {{
+        MATCH ()-[f:{identifier(relation)}]->(t) WHERE {is_fact("f")}
     }} ELSE true END{_TAKE_PROPOSAL}
     WITH row, h, old MATCH (t) WHERE id(t) = row.target
     CREATE (h)-[f:{identifier(relation)}]->(t)

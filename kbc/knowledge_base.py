@@ -36,7 +36,7 @@ from kbc.graph import (
 from kbc.graph.connection import Connection
 from kbc.graph.server import PrivateServer
 from kbc.records import Triple
-from kbc.runtime import progress, storage
+from kbc.runtime import distributed, progress, storage
 from kbc.settings import Request, Settings
 lazy from kbc.evaluation import plots
 lazy from kbc.evaluation.measure import evaluate
@@ -166,7 +166,7 @@ class KnowledgeBase:
         return self._import(source, given, [], replace, dry_run)
 
     def remove(self, triples: Listed, dry_run: bool = False) -> records.Removed:
-        """Take out stored facts, or those that a file lists. Their ends are keys, or names that fit one fact."""
+        """Take out stored edges, or those that a file lists. Their ends are keys, or names that fit one fact."""
         listed = read_removals(Path(triples)) if isinstance(triples, str | os.PathLike) else _triples(triples)
         return removing.remove_facts(self.graph, listed, dry_run)
 
@@ -197,7 +197,8 @@ class KnowledgeBase:
         settings: Settings = DEFAULTS,
     ) -> records.Proposed:
         """Replace the undecided proposals of these relations, or of all."""
-        return self._models.propose(Request(relations, precision, min_confidence), self._completed(settings), dry_run)
+        result = self._models.propose(Request(relations, precision, min_confidence), self._completed(settings), dry_run)
+        return result if distributed.launched_rank() else proposals.writable(self.graph, result)
 
     def predict(
         self,

@@ -83,10 +83,16 @@ class Proposal:
     runners_up: tuple[Answer, ...] = ()  # the next best values for the slot, best first
     kind: str = "edge"  # or "value", if the tail is no node yet, or "property"; `tail` is then the value as text
     quote: str | None = None  # the clause that supports it, exactly as the subject's or the tail's text has it
+    single_head: bool = False  # the gap is the tail's, which takes one head, as an order has one customer
 
     @property
     def triple(self) -> Triple:
         return self.head, self.relation, self.tail
+
+    @property
+    def answer(self) -> str:
+        """The end that fills the gap."""
+        return self.head if self.single_head else self.tail
 
 
 def expected_wrong(confidences: Iterable[float]) -> float:
@@ -174,6 +180,7 @@ class Suspect:
     head_name: str
     tail_name: str
     instead_name: str
+    kind: str = "edge"  # or "property"; `tail` and `instead` are then values as text
 
 
 @dataclass(frozen=True)
@@ -200,7 +207,7 @@ class Decided:
 
 @dataclass(frozen=True)
 class Verdict:
-    """On one proposal. A correction rejects it, and states the right value."""
+    """On one proposal. A correction rejects it, and states the right answer."""
 
     triple: Triple
     accept: bool

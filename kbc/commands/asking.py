@@ -8,6 +8,8 @@ from kbc.commands import options
 from kbc.commands.output import named, next_step, print_json, say, say_reason, table
 from kbc.runtime.wording import quoted
 from kbc.settings import Settings
+lazy from kbc.loaders.cells import clean
+lazy from kbc.loaders.listings import read_questions
 
 OPEN = "_"
 
@@ -30,9 +32,6 @@ def predict(
     Example: kbc predict 云南松 门
              kbc predict _ 目 鳞翅目
     """
-    from kbc.loaders.cells import clean
-    from kbc.loaders.listings import read_questions
-
     if len(question) not in ((0,) if file else (2, 3)):
         raise click.UsageError("Give HEAD RELATION [TAIL], or --file.")
     if text and (file or question[0] == OPEN):
@@ -70,8 +69,6 @@ def explain(head: str, relation: str, tail: str, settings: Settings, as_json: bo
 
     Example: kbc explain 荔枝异形小卷蛾 门 节肢动物门
     """
-    from kbc.loaders.cells import clean
-
     base = options.knowledge_base()
     result = base.explain(clean(head), clean(relation), clean(tail), settings)
     if as_json:
@@ -108,7 +105,9 @@ def audit(top: int, settings: Settings, as_json: bool) -> None:
     if as_json:
         return print_json(result)
     for suspect in result.suspects:
-        fact = f"{suspect.head_name} {suspect.relation} {suspect.tail_name}"
+        fact = f"{suspect.head_name} {suspect.relation} {suspect.tail_name}" + " (property)" * (
+            suspect.kind == "property"
+        )
         say(f"{fact}: confidence {suspect.confidence:.3f}; more likely {suspect.instead_name}", "bold")
         say_reason(suspect.reason)
     say("" if result.suspects else "No stored fact is contradicted.")

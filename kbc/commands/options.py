@@ -3,14 +3,12 @@
 import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import click
 
 from kbc.settings import CHOICES, Settings
-
-if TYPE_CHECKING:
-    from kbc.knowledge_base import KnowledgeBase
+lazy from kbc.knowledge_base import KnowledgeBase  # --help should not wait for the driver
 
 Command = Callable[..., None]
 FILE = click.Path(path_type=Path)
@@ -102,8 +100,6 @@ def on_demo() -> bool:
 
 
 def knowledge_base() -> KnowledgeBase:
-    from kbc.knowledge_base import KnowledgeBase  # --help should not wait for the driver
-
     return click.get_current_context().with_resource(KnowledgeBase.for_demo() if on_demo() else KnowledgeBase())
 
 

@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING
 
 import click
 
@@ -24,9 +23,7 @@ from kbc.commands.output import (
 from kbc.records import Proposal, Proposed
 from kbc.runtime.wording import counted, quoted, some
 from kbc.settings import Settings
-
-if TYPE_CHECKING:
-    from kbc.knowledge_base import KnowledgeBase
+lazy from kbc.knowledge_base import KnowledgeBase
 
 SHOWN_PROPOSALS = 8
 SHOWN_CONCEPTS = 8
@@ -121,7 +118,7 @@ def _command(relations: Iterable[str], settings: Settings, *more: object) -> str
 def _writing_guesses(result: Proposed, settings: Settings) -> str:
     """With a confidence from the table of alternatives, where one is low enough."""
     least = math.floor(100 * result.guesses[-1].confidence) / 100
-    if not all(guess.single_valued for guess in result.guesses):
+    if not all(guess.single_valued or guess.single_head for guess in result.guesses):
         least = max(least, LEAST_FOR_LISTS)
     listed = [a.min_confidence for a in result.alternatives if 0 < a.min_confidence <= least]
     relations = (guess.relation for guess in result.guesses)

@@ -3,18 +3,16 @@
 import random
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING
 
 import click
+lazy from scipy.stats import binomtest
 
 from kbc.commands import options
 from kbc.commands.output import as_invoked, named, next_step, print_json, say, say_reason, tail_of
 from kbc.errors import KbcError
 from kbc.records import Proposal
 from kbc.runtime.wording import counted, quoted
-
-if TYPE_CHECKING:
-    from kbc.knowledge_base import KnowledgeBase
+lazy from kbc.knowledge_base import KnowledgeBase
 
 KEYS = {"y": "accepted", "n": "rejected", "s": "skipped", "b": "back", "q": "quit"}
 TRUSTED = 0.8  # a sample's lower bound, from which accepting in bulk is suggested
@@ -88,7 +86,7 @@ def _saved(base: KnowledgeBase, proposal: Proposal, verdict: str) -> str | None:
 
 def _ask(proposal: Proposal, position: str) -> str:
     head = named(proposal.head_name, proposal.head)
-    tail = tail_of(proposal)
+    tail = tail_of(proposal) + " (property)" * (proposal.kind == "property")
     say(f"\n[{position}]", "dim", stderr=True)
     say(f"{head}  {proposal.relation}  {tail}   confidence {proposal.confidence:.3f}", "bold", stderr=True)
     if proposal.quote:
@@ -104,7 +102,5 @@ def _ask(proposal: Proposal, position: str) -> str:
 
 
 def _measured(right: int, judged: int) -> dict[str, float]:
-    from scipy.stats import binomtest
-
     low, high = binomtest(right, judged).proportion_ci(method="wilson")
     return {"share": right / judged, "low": float(low), "high": float(high)}

@@ -9,6 +9,7 @@ import click
 
 from kbc.commands import options
 from kbc.commands.output import next_step, print_json, say, to_copy
+lazy from kbc.cache import background
 
 
 @click.command(short_help="Open Neo4j Browser on the best proposals.")
@@ -54,8 +55,6 @@ def server(action: str, as_json: bool) -> None:
     """
     base = options.knowledge_base()
     if action == "stop":
-        from kbc.cache import background
-
         background.stop()
     result = {"start": base.server.start, "stop": base.server.stop, "status": base.server.status}[action]()
     if as_json:

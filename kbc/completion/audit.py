@@ -29,13 +29,13 @@ def audit(model: Model, top: int) -> Audit:
     # A subject's facts go to different folds, so each is judged with the others in view.
     offsets = np.random.default_rng(settings.seed).integers(FOLDS, size=len(facts.keys))
     position = np.arange(len(facts.triples)) - np.searchsorted(facts.triples[:, 0], facts.triples[:, 0])
-    fold = (position + offsets[facts.triples[:, 0]]) % FOLDS
+    fold_of = (position + offsets[facts.triples[:, 0]]) % FOLDS
 
     # An identifier is its node's alone, so it is neither doubted nor offered for another node.
     judged = model.schema.single_valued[: len(facts.relations)] & [s.form != "identifier" for s in facts.sources]
 
     def in_fold(k: int) -> list[Suspect]:
-        hidden = (fold == k) & judged[facts.triples[:, 1]]
+        hidden = (fold_of == k) & judged[facts.triples[:, 1]]
         hidden &= model.ensemble.index.studied[facts.triples[:, 1]] & ~np.isin(facts.triples[:, 0], facts.foreign)
         if not 0 < hidden.sum() < len(hidden):
             return []

@@ -134,7 +134,8 @@ class Completer:
         found = self._everywhere(partial(audit, top=top))
         suspects = sorted((suspect for shard in found for suspect in shard.suspects), key=lambda s: s.confidence)
         suspects = list(map(self.translation.suspect, suspects[:top]))
-        return Audit(suspects, list(dict.fromkeys(spelling for shard in found for spelling in shard.spellings)))
+        spellings = (self.translation.spelling(spelling) for shard in found for spelling in shard.spellings)
+        return Audit(suspects, list(dict.fromkeys(spellings)))
 
     def _everywhere[R](self, work: Callable[[Model], R]) -> list[R]:
         return self._on_shards(dict.fromkeys(range(self.shards.count), work))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kbc.data.sources import VALUE_KEY, Source
 from kbc.errors import unknown_relation
-from kbc.records import Explanation, Proposal, Proposed, Question, Suspect, Triple
+from kbc.records import Explanation, Proposal, Proposed, Question, Spelling, Suspect, Triple
 
 
 class Translation:
@@ -58,16 +58,22 @@ class Translation:
         return replace(found, head=head, relation=relation, tail=tail, evidence=evidence)
 
     def suspect(self, found: Suspect) -> Suspect:
-        if self._sources[found.relation].form == "turned":
+        source = self._sources[found.relation]
+        if source.form == "turned":
             reason = f"{found.instead_name} would replace the head, {found.tail_name}: {found.reason}"
             found = replace(found, head_name=found.tail_name, tail_name=found.head_name, reason=reason)
         head, relation, tail = self.triple((found.head, found.relation, found.tail))
-        return replace(found, head=head, relation=relation, tail=tail)
+        return replace(
+            found, head=head, relation=relation, tail=tail, kind="property" if source.is_property else "edge"
+        )
+
+    def spelling(self, found: Spelling) -> Spelling:
+        return replace(found, relation=self._sources[found.relation].name)
 
     def _proposal(self, found: Proposal) -> Proposal:
         if self._sources[found.relation].form == "turned":
             # Its slot is the tail's, and its runners-up are other heads.
-            found = replace(found, single_valued=False, runners_up=())
+            found = replace(found, single_valued=False, single_head=found.single_valued, runners_up=())
             found = replace(found, head_name=found.tail_name, tail_name=found.head_name)
         head, relation, tail = self.triple(found.triple)
         return replace(found, head=head, relation=relation, tail=tail)

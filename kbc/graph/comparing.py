@@ -13,6 +13,7 @@ from kbc.graph.nodes import Directory
 from kbc.records import Triple
 from kbc.runtime import progress
 from kbc.runtime.wording import counted
+lazy from kbc.data.schema import SINGLE  # it loads SciPy
 
 LOOKED_UP = 100_000
 CHECKED_RELATIONS = 100  # for taking one value; each costs a statement
@@ -70,8 +71,6 @@ def second_values(graph: Connection, comparison: Comparison) -> list[str]:
     """A note for each single-valued relation whose slots the import gives another value."""
     if not comparison.rivals:
         return []
-    from kbc.data.schema import SINGLE  # it loads SciPy
-
     facts, stored = comparison.facts, {rival[:2]: rival[2] for rival in comparison.rivals}
     clashes: dict[str, dict[str, str]] = defaultdict(dict)
     for head, relation, tail in facts.decode(comparison.new[comparison.known[comparison.new[:, 0]]]):

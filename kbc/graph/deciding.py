@@ -6,19 +6,15 @@ from functools import partial
 from typing import Any
 
 from kbc.cypher import proposals as cypher
-from kbc.cypher.nodes import ENTITY
 from kbc.cypher.proposed_values import ANY
 from kbc.cypher.runs import DELETE_NODES
-from kbc.data.facts import Facts
-from kbc.errors import KbcError
 from kbc.graph import batches, extracted, importing, proposals, proposed_values, slots
 from kbc.graph.connection import Connection, Row, Run
+from kbc.graph.corrections import as_facts, resolve
 from kbc.graph.lock import sole_writer
-from kbc.graph.nodes import Directory, Node
+from kbc.graph.nodes import Directory
 from kbc.graph.runs import recorded
-from kbc.loaders.cells import key_for
 from kbc.records import Decided, DecidedSheet, Proposal, Triple, Verdict, expected_wrong, surest_first
-from kbc.runtime.wording import some
 
 REJECT, REVIEW, BULK = "reject", "review", "bulk"  # the last two are ways of accepting
 
@@ -51,16 +47,16 @@ def decide_each(graph: Connection, verdicts: Sequence[Verdict], blank: int, sour
         live = [(verdict, found[verdict.triple]) for verdict in verdicts if verdict.triple in found]
         if not live:
             return DecidedSheet(None, 0, 0, 0, blank + len(verdicts), [verdict.triple for verdict in verdicts])
-        corrections = graph.reading(partial(_corrections, live))
+        corrections = graph.reading(partial(resolve, live))
         # A correction that repeats the proposed value confirms it.
-        accepted = {p for verdict, p in live if verdict.accept or p.tail in corrections.get(p, ())}
-        corrections = {p: values for p, values in corrections.items() if list(values) != [p.tail]}
+        accepted = {p for verdict, p in live if verdict.accept or p.answer in corrections.get(p, ())}
+        corrections = {p: values for p, values in corrections.items() if list(values) != [p.answer]}
         graph.reading(partial(proposed_values.check_acceptable, accepted))
         values = {p: own for p, own in corrections.items() if p.kind == "property"}
         changes = graph.reading(partial(slots.corrected, values, {p: verdict.place for verdict, p in live}))
         with recorded(graph, "decide", {"file": source}, found.values(), _has_stand_ins(graph)) as run:
             if facts := {p: values for p, values in corrections.items() if p.kind != "property"}:
-                importing.add_facts(graph, _as_facts(facts, accepted), run.id)
+                importing.add_facts(graph, as_facts(facts, accepted), run.id)
             if changes:
                 write = partial(slots.write_corrections, changes, run.id)
                 batches.write(graph, "Writing properties", write, batches.split(list(changes), batches.BATCH))
@@ -87,9 +83,10 @@ def _decided(graph: Connection, chosen: Iterable[Proposal], how: str, run_id: st
     by_relation, filled = defaultdict(list), set()
     for proposal in surest_first(set(chosen)):
         # A statement does not see its own writes, so it must not be given two values for one slot.
-        if how == REJECT or not (proposal.single_valued and proposal.triple[:2] in filled):
+        slot = (None, proposal.relation, proposal.tail) if proposal.single_head else proposal.triple[:2]
+        if how == REJECT or not ((proposal.single_valued or proposal.single_head) and slot in filled):
             by_relation[proposal.relation, proposal.kind == "property"].append(proposal)
-            filled.add(proposal.triple[:2])
+            filled.add(slot)
 
     def write(batch: Sequence[Proposal], run: Run) -> list[Proposal]:
         if how == REJECT:
@@ -118,8 +115,10 @@ def _accept(batch: Sequence[Proposal], how: str, run_id: str, run: Run) -> list[
     accepted = run(cypher.accept(relation), rows=list(distinct.values()), run=run_id, how=how)
     if entities:  # those whose slot turned out to be filled
         run(DELETE_NODES, ids=list(entities.values()), run=run_id, names_recorded=True)
-    targets = {row["target"] for row in rows if row["stands_in"]}
-    proposals.settle(run_id, {head for _, head in accepted} | targets, run)
+    heads = {head for _, head in accepted} | {row["target"] for row in rows if row["stands_in"]}
+    if tails := [row["tail"] for row in rows if row["single_head"]]:
+        heads.update(head for (head,) in run(cypher.HEADS_FOR_TAILS, tails=tails))
+    proposals.settle(run_id, heads, run)
     return accepted
 
 
@@ -129,69 +128,3 @@ def _set(batch: Sequence[Proposal], how: str, run_id: str, run: Run) -> list[Row
     accepted = run(cypher.accept_property(name), rows=rows, run=run_id, how=how, name=name)
     proposals.settle(run_id, {head for _, head in accepted}, run)
     return accepted
-
-
-def _corrections(live: list[tuple[Verdict, Proposal]], run: Run) -> dict[Proposal, dict[str, str]]:
-    """For each corrected proposal, the keys and names of its right values."""
-    directory = Directory(run)
-    texts = {p: (verdict.correction, verdict.place) for verdict, p in live if verdict.correction}
-    plain = {
-        p: {item: item for item in ([text] if p.single_valued else _items(text))}
-        for p, (text, _) in texts.items()
-        if p.kind == "property"
-    }
-    texts = {p: own for p, own in texts.items() if p not in plain}
-    nodes = directory.meant_by({key_for(item) for text, _ in texts.values() for item in (text, *_items(text))})
-    tails = directory.with_keys({p.tail for p in texts})
-    labels = {node.key: node.label.label for own in tails.values() for node in own}
-    of_values = {
-        relation: {ENTITY.label, *(proposed_values.labels_of_tails(run, relation) if directory.adopted else ())}
-        for relation in {p.relation for p in texts if p.kind != "edge"}
-    }
-    return plain | {
-        p: dict(
-            _value(item, nodes.get(key_for(item), []), p, expected, directory.makes_entities, place)
-            for item in ([text] if p.single_valued or text in nodes else _items(text))
-        )
-        for p, (text, place) in texts.items()
-        for expected in [{labels[p.tail]} if p.kind == "edge" else of_values[p.relation]]
-    }
-
-
-def _items(text: str) -> list[str]:
-    return [item.strip() for item in text.split("、") if item.strip()] or [text]
-
-
-def _value(
-    text: str, nodes: list[Node], proposal: Proposal, expected: set[str], may_create: bool, place: str
-) -> tuple[str, str]:
-    """A key and a name. A node counts if it has an expected label, or if the text names its label."""
-    qualified = [node for node in nodes if text.partition(":")[0] in node.labels]
-    fitting = qualified or [node for node in nodes if expected.intersection(node.labels)]
-    offered = {answer.entity for answer in proposal.runners_up if answer.kind == "edge"}
-    offered |= {proposal.tail} if proposal.kind == "edge" else set()
-    fitting = [node for node in nodes if node.key in offered and not qualified] or fitting
-    if len(fitting) > 1:
-        raise KbcError(f"{place}: several nodes are called {text}. Write one's key: {some([n.key for n in fitting])}.")
-    if fitting:
-        # With its label, or importing it could take it for a plain value.
-        node, prefix = fitting[0], f"{fitting[0].label.label}:"
-        bare = node.label is ENTITY or node.key == proposal.tail or node.key.startswith(prefix)
-        return node.key if bare else prefix + node.key, node.name
-    is_runner_up = any(answer.kind == "value" and answer.entity == text for answer in proposal.runners_up)
-    if not (may_create and (is_runner_up or ENTITY.label in expected)):
-        raise KbcError(
-            f"{place}: no {min(expected)} has the key or the name {text}. Correct it, or create the node first. "
-            "For a node of another label, write Label:key."
-        )
-    return key_for(text), text
-
-
-def _as_facts(corrections: dict[Proposal, dict[str, str]], accepted: set[Proposal]) -> Facts:
-    triples = (
-        (p.head, p.relation, key)
-        for p, values in corrections.items()
-        for key in values
-        if not (key == p.tail and p in accepted)
-    )
-    return Facts.from_triples(triples, {key: name for values in corrections.values() for key, name in values.items()})

@@ -9,7 +9,7 @@ from statistics import median
 from kbc.cypher import layouts as cypher
 from kbc.cypher.facts import RELATION_TYPES
 from kbc.graph.connection import Run
-from kbc.graph.sensitive import is_secret_name, is_secret_value, words_of
+from kbc.graph.sensitive import are_secret_values, is_secret_name, words_of
 from kbc.records import Label
 
 EXTRACTED = "__Entity__"  # LangChain's and neo4j-graphrag's label for all that a language model extracted
@@ -106,14 +106,22 @@ class Layout:
     def _fitting(self, label: str, patterns: Collection[str]) -> list[str]:
         """The properties whose names fit, best first."""
         own = re.escape(" ".join(words_of(label))).replace(r"\ ", " ?")
-        words = {name: " ".join(words_of(name)) for name in self.properties(label) if not is_secret_name(name)}
+        words = {name: " ".join(words_of(name)) for name in self.properties(label)}
         fitting = (
             name
             for p in patterns
             for name in words
             if re.fullmatch(p.replace("~ ", "~ ?").replace("~", own), words[name])
         )
-        return list(dict.fromkeys(fitting))
+        return [name for name in dict.fromkeys(fitting) if not self._is_secret(label, name)]
+
+    def _is_secret(self, label: str, name: str) -> bool:
+        """Keys and names are shown everywhere. An id may look random, unless it is a session's or a token's."""
+        is_id = re.search(r"\b(?:u?u|gu)?id$", " ".join(words_of(name))) and not is_secret_name(f"{label} {name}")
+        return is_secret_name(name) or (not is_id and are_secret_values(self._texts(label, name)))
+
+    def _texts(self, label: str, name: str) -> list[str]:
+        return [str(node[name]) for node in self.sample(label) if node.get(name) is not None]
 
     def _is_unique(self, label: str, name: str) -> bool:
         nodes = self.sample(label)
@@ -130,8 +138,6 @@ class Layout:
         return next(iter(surely + likely), None), None
 
     def _could_name(self, label: str, name: str, distinct: float) -> bool:
-        nodes = self.sample(label)
-        texts = [str(node[name]) for node in nodes if node.get(name) is not None]
-        if not texts or 2 * sum(map(is_secret_value, texts)) > len(texts):
+        if not (texts := self._texts(label, name)):
             return False
-        return len(set(texts)) >= distinct * len(nodes) and median(map(len, texts)) <= LONGEST_NAME
+        return len(set(texts)) >= distinct * len(self.sample(label)) and median(map(len, texts)) <= LONGEST_NAME

@@ -10,6 +10,7 @@ from kbc.cypher import passages as cypher
 from kbc.graph import batches
 from kbc.graph.columns import Rows
 from kbc.graph.connection import Run
+from kbc.graph.sensitive import is_secret_value
 from kbc.runtime import progress
 
 AROUND = 200  # characters that are kept on each side of a mention in a very long sentence
@@ -37,7 +38,8 @@ def read_passages(
             sentences = sentences_of(text)
             for row in set(row_of(np.array(chunks[id_][1], np.int64)).tolist()) - {-1}:
                 for passage in mentioning(names[row], sentences) if len(found.get(row, "")) < longest else ():
-                    if passage not in (own := found.get(row, "")):  # chunks overlap
+                    own = found.get(row, "")
+                    if passage not in own and not is_secret_value(passage):  # chunks overlap
                         found[row] = (f"{own}\n{passage}" if own else passage)[:longest]
     return found
 

@@ -10,6 +10,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from neo4j.spatial import CartesianPoint, Point, WGS84Point
+lazy from neo4j.vector import Vector
 
 from kbc.cypher import properties as cypher
 from kbc.graph.connection import Run
@@ -61,8 +62,6 @@ def _decoded(value: Any) -> Any:
         case {"point": coordinates, "geographic": geographic}:
             return (WGS84Point if geographic else CartesianPoint)(coordinates)
         case {"vector": numbers, "dtype": dtype}:
-            from neo4j.vector import Vector
-
             return Vector(numbers, dtype)
         case list():
             return list(map(_decoded, value))

@@ -13,7 +13,7 @@ import numpy as np
 from kbc.data.facts import Array
 from kbc.data.prose import DESCRIBING, DISTINCT, LONG_PROSE, SHORT_PROSE
 from kbc.data.values import is_informative
-from kbc.graph.sensitive import is_secret_value, words_of
+from kbc.graph.sensitive import are_secret_values, words_of
 
 TEXT, VECTOR, SECRET, IGNORED, PLAIN = "text", "vector", "secret", "ignored", "plain"
 MOST = 0.9  # share of a property's values that settles its kind
@@ -39,7 +39,7 @@ def items_of(value: Any) -> list[Any]:
 def form_of(name: str, sample: Sequence[Any], may_be_prose: bool) -> str:
     """SECRET, VECTOR or TEXT; or PLAIN, whose kind only all its values can tell."""
     texts = [item for value in sample for item in items_of(value) if isinstance(item, str) and item]
-    if 2 * sum(map(is_secret_value, texts)) > len(texts):
+    if are_secret_values(texts):
         return SECRET
     if dimension_of(sample):
         return VECTOR

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,8 +19,8 @@ from kbc.graph.nodes import Directory, Node, value_ids
 from kbc.graph.reading import read_facts
 from kbc.graph.runs import recorded
 from kbc.loaders.cells import clean
-from kbc.records import Answer, Proposal, Triple, surest_first
-from kbc.runtime.wording import some
+from kbc.records import Answer, Proposal, Proposed, RelationOutcome, Triple, expected_wrong, surest_first
+from kbc.runtime.wording import counted, some
 
 BATCH = 10_000
 _STORED = ("relation", "confidence", "threshold", "reason", "single_valued", "kind", "quote")
@@ -32,12 +33,31 @@ def replace_proposals(
     new_format = graph.reading(lambda run: extracted.has_stand_ins(Directory(run)))
     with sole_writer(graph), recorded(graph, "propose", settings, proposals, new_format) as run:
         write = partial(_create, run.id, settings["model"])
-        batches.write(graph, "Writing proposals", write, in_batches(proposals))
+        written = sum(batches.write(graph, "Writing proposals", write, in_batches(proposals)))
         chosen = {"run": run.id, "others": True, "relations": relations}
         batches.drain(graph, "Removing earlier proposals", cypher.FIND, cypher.WITHDRAW, **chosen)
         proposed_values.delete_unused(graph)
-        run.summary = f"{len(proposals):,} proposals"
+        run.summary = counted(written, "proposal")
     return run.id
+
+
+def writable(graph: Connection, result: Proposed) -> Proposed:
+    """Without the values that fit none of their property's types, which are never written."""
+    fitting: set[Proposal] = set()
+    own = [p for p in (*result.proposals, *result.guesses) if p.kind == "property"]
+    for batch in batches.split(own, BATCH):
+        fitting.update(graph.reading(partial(_fitting, batch)))
+    if not (unfit := set(own) - fitting):
+        return result
+    kept, guesses = ([p for p in found if p not in unfit] for found in (result.proposals, result.guesses))
+    changed = {p.relation for p in unfit}
+
+    def recounted(outcome: RelationOutcome) -> RelationOutcome:
+        confidences = [p.confidence for p in kept if p.relation == outcome.relation]
+        return replace(outcome, proposed=len(confidences), expected_wrong=expected_wrong(confidences))
+
+    outcomes = [recounted(outcome) if outcome.relation in changed else outcome for outcome in result.relations]
+    return replace(result, proposals=kept, guesses=guesses, relations=outcomes)
 
 
 def read_proposals(
@@ -135,8 +155,13 @@ def rows_for(proposals: Sequence[Proposal], run: Run) -> list[dict[str, Any]]:
         if p.head in ids and tail is not None:
             row = {name: getattr(p, name) for name in _STORED} | {"position": position, "runners_up": _runners_up(p)}
             ends_at = {"head": ids[p.head], "tail": tail, "target": target, "stands_in": target not in (None, tail)}
-            rows.append(row | ends_at)
+            # A stand-in's edge has no direction, so neither end takes just one.
+            rows.append(row | ends_at | {"single_head": p.single_head and tail == target})
     return rows
+
+
+def _fitting(proposals: Sequence[Proposal], run: Run) -> Collection[Proposal]:
+    return slots.proposed(Directory(run), proposals)
 
 
 def _values(directory: Directory, proposals: Sequence[Proposal]) -> dict[Proposal, str]:
@@ -144,7 +169,7 @@ def _values(directory: Directory, proposals: Sequence[Proposal]) -> dict[Proposa
     return {p: p.tail for p in proposals if p.kind != "edge"} | extracted.stand_ins(directory, proposals)
 
 
-def _create(run_id: str, model: object, proposals: Sequence[Proposal], run: Run) -> None:
+def _create(run_id: str, model: object, proposals: Sequence[Proposal], run: Run) -> int:
     directory = Directory(run)
     more = extracted.edge_properties(directory, proposals) | slots.proposed(directory, proposals)
     proposals = [p for p in proposals if p.kind != "property" or p in more]
@@ -154,6 +179,7 @@ def _create(run_id: str, model: object, proposals: Sequence[Proposal], run: Run)
     if rows := [row for row in rows if more and proposals[row["position"]] in more]:
         written = run(cypher.WRITTEN, rows=rows, run=run_id)
         properties.write(run, EDGE, {id_: more[proposals[position]] for position, id_ in written})
+    return len(proposals)
 
 
 def _runners_up(proposal: Proposal) -> str | None:
@@ -164,14 +190,14 @@ def _runners_up(proposal: Proposal) -> str | None:
 def _records(directory: Directory, rows: list[Row]) -> list[Proposal]:
     nodes, found = directory.nodes({end for head, _, tail, *_ in rows for end in (head, tail)}), {}
     holders = directory.adopted_with({value[1] for *_, value in rows if value and value[0] == "edge"})
-    for h, relation, t, confidence, threshold, reason, single, others, quote, value in rows:
+    for h, relation, t, confidence, threshold, reason, single, others, quote, single_head, value in rows:
         head, end = nodes.get(h), nodes.get(t)
         if head and value and value[0] == "edge":
             end, value = extracted.meant(head, holders.get(value[1], ())), None
         if head and (value := value or (end and ("edge", end.key, end.name))):
             kind, tail, name = value
             answers = tuple(Answer(*answer) for answer in json.loads(others)) if others else ()
-            rest = single, head.name, name or tail, answers, kind or "value", quote
+            rest = single, head.name, name or tail, answers, kind or "value", quote, single_head
             found[h, relation, tail] = Proposal(head.key, relation, tail, confidence, threshold, reason, *rest)
     return surest_first(found.values())
 

@@ -7,13 +7,15 @@ from functools import partial
 import numpy as np
 
 from kbc.cypher import facts as cypher
+from kbc.cypher.properties import NODE
 from kbc.errors import KbcError
-from kbc.graph import batches
+from kbc.graph import batches, properties
 from kbc.graph.connection import Connection, Run
 from kbc.graph.journal import PAGE, Journal
 from kbc.graph.lock import sole_writer
 from kbc.graph.nodes import Directory
 from kbc.graph.runs import recorded
+from kbc.graph.slots import Slots
 from kbc.records import Removed, Triple
 from kbc.runtime import progress
 from kbc.runtime.wording import some
@@ -26,7 +28,10 @@ def remove_facts(graph: Connection, triples: Sequence[Triple], dry_run: bool) ->
         found: dict[Triple, Triple] = {}
         for batch in progress.track("Looking for the facts", batches.split(list(triples), batches.BATCH)):
             found |= graph.reading(partial(_stored, batch))
-        return sorted(set(found.values())), [triple for triple in triples if triple not in found]
+        missing = [triple for triple in triples if triple not in found]
+        for batch in batches.split(missing, batches.BATCH):
+            graph.reading(partial(_refuse_properties, batch))
+        return sorted(set(found.values())), missing
 
     if dry_run:
         stored, missing = look_up()
@@ -70,6 +75,22 @@ def _in_slots(run: Run, slots: Iterable[tuple[int, str]]) -> Mapping[tuple[int, 
     for id_, h, relation, t in run(cypher.IN_SLOTS, ids=list(relations), slots=list(map(list, relations.values()))):
         edges[h, relation, t].append(id_)
     return edges
+
+
+def _refuse_properties(triples: list[Triple], run: Run) -> None:
+    """`audit` lists properties beside edges."""
+    directory = Directory(run)
+    nodes, name_of = directory.meant_by({head for head, _, _ in triples}), Slots(directory).name_of
+    edge_types = {name for (name,) in run(cypher.RELATION_TYPES)}
+    slots = [(head, name_of(relation)) for head, relation, _ in triples if head in nodes and relation not in edge_types]
+    ids = {node.id for head, _ in slots for node in nodes[head]}
+    stored = properties.read(run, NODE, ids, {name for _, name in slots})
+    for head, name in slots:
+        if any(name in stored[node.id] for node in nodes[head]):
+            raise KbcError(
+                f"{name} is a property of {head}, and `remove` takes out only edges. Nothing was removed. Correct the "
+                "property in Neo4j with SET or REMOVE, and give `remove` only the facts whose kind is edge."
+            )
 
 
 def _stored(triples: list[Triple], run: Run) -> dict[Triple, Triple]:

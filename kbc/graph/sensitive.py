@@ -1,7 +1,7 @@
 """Recognising secrets, which kbc neither learns from nor shows."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]+")
 _NAME = re.compile(
@@ -37,6 +37,11 @@ def is_secret_name(name: str) -> bool:
 
 def is_secret_value(text: str) -> bool:
     return len(text) >= SHORTEST and bool(_MARKED.search(text) or _RANDOM.fullmatch(text))
+
+
+def are_secret_values(texts: Collection[str]) -> bool:
+    """Most of them."""
+    return 2 * sum(map(is_secret_value, texts)) > len(texts)
 
 
 def without_secrets(properties: Mapping[str, object]) -> dict[str, object]:

@@ -70,7 +70,16 @@ def proposed(directory: Directory, proposals: Sequence[Proposal]) -> dict[Propos
         return {}
     slots, nodes = Slots(directory), directory.one_each({p.head for p in own})
     values = {p: slots.typed(nodes[p.head], p.relation, [p.tail]) for p in own if p.head in nodes}
-    return {p: {"kbc_property": slots.name_of(p.relation), "kbc_set": v} for p, v in values.items() if v is not None}
+    # Only a list has room for a second value, whatever the model found among the other nodes.
+    return {
+        p: {
+            "kbc_property": slots.name_of(p.relation),
+            "kbc_set": v,
+            "single_valued": p.single_valued or not _is_list(v),
+        }
+        for p, v in values.items()
+        if v is not None
+    }
 
 
 def corrected(
@@ -110,12 +119,16 @@ def take_back(run: Run, run_id: str, decisions: Collection[int]) -> None:
         run(cypher.empty(name), ids=decisions, run=run_id, name=name)
 
 
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, dict) and value.get("list", False))
+
+
 def _extended(old: Any, new: Any) -> Any:
-    if isinstance(old, list) and isinstance(new, list):
-        return old + [item for item in new if item not in old]
-    if isinstance(old, dict) and isinstance(new, dict) and old.get("list") and new.get("list"):
+    if not (_is_list(old) and _is_list(new) and type(old) is type(new)):
+        return new if old is None else old
+    if isinstance(old, dict):
         return old | {"texts": _extended(old["texts"], new["texts"])}
-    return new if old is None else old
+    return old + [item for item in new if item not in old]
 
 
 def _parsed(text: str, value_type: str) -> Any:
