@@ -22,16 +22,18 @@ FOREACH (p IN copies | DELETE p)
 """
 # The nodes x and t are one, or a ProposedValue and the entity that it has become.
 _SAME_TAIL = """(x = t OR (x.kbc_kind = 'value' AND x.value = t.key) OR (t.kbc_kind = 'value' AND t.value = x.key))"""
-# It is a fact by now, or its slot, at either end, takes one value and has one.
-# A stand-in's edge counts in either direction.
+# The proposal p ends in a stand-in for the node `value`: one of LightRAG's, or one with or without a unique id.
+_STANDS_IN = """p.kind = 'edge' AND (p.kbc_value[0] = toStringOrNull(coalesce(value.entity_id, value.id))
+    OR p.kbc_value[0] ENDS WITH '#' + toString(id(value)))"""
+# It is a fact by now, or its slot, at either end, takes one value and has one. LightRAG's edges count both ways.
 IS_SETTLED = f"""CASE WHEN p.kbc_property IS NOT NULL THEN NOT {slots.is_open("p")} ELSE EXISTS {{
     MATCH (h)-[f]->(value) WHERE type(f) = p.relation AND {is_fact("f")}
     AND (value = t OR p.single_valued = true OR p.kbc_value[0] IN [value.key, value.name])
 }} OR CASE WHEN p.kbc_single_head THEN EXISTS {{
     MATCH ()-[f]->(t) WHERE type(f) = p.relation AND {is_fact("f")}
-}} ELSE false END OR CASE WHEN p.kind = 'edge' AND p.kbc_value IS NOT NULL THEN EXISTS {{
+}} WHEN p.kind = 'edge' AND p.kbc_value IS NOT NULL THEN EXISTS {{
     MATCH (h)-[f]-(value) WHERE type(f) = p.relation AND {is_fact("f")}
-    AND toStringOrNull(value.entity_id) = p.kbc_value[0]
+    AND (startNode(f) = h OR value.entity_id IS NOT NULL) AND {_STANDS_IN}
 }} ELSE false END END"""
 # Takes p out of the queue. With someone's note on it, the edge stays.
 _WITHDRAW = f"""
@@ -132,7 +134,7 @@ def accept(relation: str) -> str:
     WHERE NOT EXISTS {{
         MATCH (h)-[f:{identifier(relation)}]->(value)
         WHERE {is_fact("f")} AND (id(value) = row.target OR row.single_valued)
-    }} AND CASE WHEN row.stands_in THEN NOT EXISTS {{
+    }} AND CASE WHEN row.undirected THEN NOT EXISTS {{
         MATCH (h)<-[f:{identifier(relation)}]-(value) WHERE {is_fact("f")} AND id(value) = row.target
     }} WHEN row.single_head THEN NOT EXISTS {{
         MATCH ()-[f:{identifier(relation)}]->(t) WHERE {is_fact("f")}

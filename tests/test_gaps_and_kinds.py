@@ -122,3 +122,28 @@ def test_a_secret_becomes_no_key_name_or_passage(base):
     facts = read_facts(base.graph)
     assert [key for key in facts.keys + facts.names if token in key] == ["a" + token]
     assert list(filter(None, facts.texts)) == ["Ann sells tea."]
+
+
+@pytest.mark.parametrize("namesake", ["Eve", "Di"])
+def test_llm_graph_builder_meets_no_guess_between_its_nodes(base, namesake):
+    """With a second Di, no property is a key."""
+    base.graph.write(
+        """CREATE (c:Chunk {text: 'Ann knows Bo.'}) WITH c UNWIND ['Ann', 'Bo', 'Cy', 'Di', $namesake] AS id
+        CREATE (c)-[:HAS_ENTITY]->(:__Entity__:Person {id: id})""",
+        namesake=namesake,
+    )
+    base.adopt()
+    proposed = [(head, "KNOWS", tail) for head, tail in [("Ann", "Bo"), ("Bo", "Ann"), ("Bo", "Cy"), ("Cy", "Ann")]]
+    write_proposals(base, [*proposed, ("Cy", "KNOWS", "Bo")], single_valued=False)
+    before = snapshot(base)
+    base.accept(proposed[:1])
+    assert run_saved(base, "accept-one", proposed[1])
+    base.reject(proposed[2:3])
+    base.import_triples(proposed[3:])
+    joined = "MATCH (a:Person)-[f]->(b:Person) RETURN a.id, type(f), b.id ORDER BY a.id"
+    assert list(map(tuple, base.graph.read(joined))) == [*proposed[:2], proposed[3]]
+    facts = read_facts(base.graph)
+    assert (facts.decode(facts.rejected), undecided(base)) == (proposed[2:3], [("Cy", "KNOWS", "Bo")])
+    for _ in proposed:
+        base.undo()
+    assert snapshot(base) == before

@@ -1,15 +1,15 @@
 // Accept one proposal (Neo4j 5.26 or later). No row comes back if its slot has been filled.
 MATCH (h:Entity)-[p:PROPOSED {kbc_kind: 'proposal', relation: $relation}]->(t)
-WHERE h.key = $head AND (t.key = $tail OR p.kbc_value[0] = $tail) AND NOT SETTLED
+WHERE h.key = $head AND (t.key = $tail OR $tail IN p.kbc_value[..2]) AND NOT SETTLED
 WITH h, p, t, properties(p) AS old, left(randomUUID(), 8) AS run LIMIT 1
 CALL (h, t, old, run) {
     WITH t, old WHERE old.kbc_value IS NULL RETURN t AS target
     UNION // A new value becomes an entity.
     WITH t, old, run WHERE old.kind = 'value'
     MERGE (e:`Entity` {key: t.value}) ON CREATE SET e.name = t.name, e.kbc_run = run RETURN e AS target
-    UNION // A stand-in means one of LightRAG's nodes.
+    UNION // A stand-in means the node that has its value as its key.
     WITH h, t, old WHERE old.kind = 'edge' AND old.kbc_value IS NOT NULL
-    MATCH (e:Entity) WHERE e.entity_id = t.value
+    MATCH (e:Entity) WHERE e.key = t.value
     RETURN e AS target ORDER BY size([label IN labels(e) WHERE label IN labels(h)]) DESC LIMIT 1
     UNION // A property is set, and the run's record is the edge's end.
     WITH h, old, old.kbc_property AS name WHERE old.kind = 'property'

@@ -1,6 +1,6 @@
 // Reject one proposal
 MATCH (h:Entity)-[p:PROPOSED {kbc_kind: 'proposal', relation: $relation}]->(t)
-WHERE h.key = $head AND (t.key = $tail OR p.kbc_value[0] = $tail)
+WHERE h.key = $head AND (t.key = $tail OR $tail IN p.kbc_value[..2])
 WITH h, p, t, properties(p) AS old, left(randomUUID(), 8) AS run LIMIT 1
 CREATE (:KbcRun {
     id: run, kbc_run: run, command: 'reject', started: datetime.realtime(), state: 'done', settings: '{}',

@@ -111,11 +111,11 @@ def _accept(batch: Sequence[Proposal], how: str, run_id: str, run: Run) -> list[
         if row["kind"] == "value":
             row["target"] = entities[batch[row["position"]].tail]
         ends = row["head"], row["target"]
-        distinct.setdefault(frozenset(ends) if row["stands_in"] else ends, row)  # a stand-in's edge has no direction
+        distinct.setdefault(frozenset(ends) if row["undirected"] else ends, row)
     accepted = run(cypher.accept(relation), rows=list(distinct.values()), run=run_id, how=how)
     if entities:  # those whose slot turned out to be filled
         run(DELETE_NODES, ids=list(entities.values()), run=run_id, names_recorded=True)
-    heads = {head for _, head in accepted} | {row["target"] for row in rows if row["stands_in"]}
+    heads = {head for _, head in accepted} | {row["target"] for row in rows if row["undirected"]}
     if tails := [row["tail"] for row in rows if row["single_head"]]:
         heads.update(head for (head,) in run(cypher.HEADS_FOR_TAILS, tails=tails))
     proposals.settle(run_id, heads, run)

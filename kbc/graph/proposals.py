@@ -147,6 +147,7 @@ def rows_for(proposals: Sequence[Proposal], run: Run) -> list[dict[str, Any]]:
     ids = directory.ids_of({p.head for p in proposals} | {p.tail for p in proposals if p.kind == "edge"})
     ends = _values(directory, proposals)
     values = value_ids(run, set(ends.values()))
+    both_ways = any(map(extracted.is_undirected, directory.adopted))
     rows = []
     for position, p in enumerate(proposals):
         target = ids.get(p.tail) if p.kind == "edge" else None
@@ -154,9 +155,10 @@ def rows_for(proposals: Sequence[Proposal], run: Run) -> list[dict[str, Any]]:
         tail = values.get(ends[p], target) if p in ends else target
         if p.head in ids and tail is not None:
             row = {name: getattr(p, name) for name in _STORED} | {"position": position, "runners_up": _runners_up(p)}
-            ends_at = {"head": ids[p.head], "tail": tail, "target": target, "stands_in": target not in (None, tail)}
-            # A stand-in's edge has no direction, so neither end takes just one.
-            rows.append(row | ends_at | {"single_head": p.single_head and tail == target})
+            undirected = both_ways and target not in (None, tail)
+            # A stand-in does not show which heads its node has.
+            row |= {"undirected": undirected, "single_head": p.single_head and tail == target}
+            rows.append(row | {"head": ids[p.head], "tail": tail, "target": target})
     return rows
 
 

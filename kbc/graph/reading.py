@@ -20,6 +20,7 @@ from kbc.errors import KbcError, unknown_relation
 from kbc.graph import adoption
 from kbc.graph.columns import Rows, read_contents, relation_for
 from kbc.graph.connection import Connection, Row, Run
+from kbc.graph.extracted import is_undirected
 from kbc.graph.nodes import Directory, Nodes, adopted_names
 from kbc.graph.passages import read_passages
 from kbc.graph.property_kinds import VECTOR
@@ -143,17 +144,20 @@ def _edges(run: Run, nodes: Nodes, row_of: Rows, ignored: list[str]) -> Facts:
 
 
 def _rejected_values(run: Run, nodes: Nodes, row_of: Rows) -> tuple[set[Triple], list[list[str]]]:
-    """Those of edges, and those of properties. A stand-in's edge has no direction."""
+    """Those of edges, and those of properties. A stand-in counts as the node that it means."""
     rows, edges, properties = run(proposals.REJECTED_VALUES), set[Triple](), []
     edge_types = {name for (name,) in run(cypher.RELATION_TYPES)} if rows else set()
     heads = row_of(np.array([row[0] for row in rows], np.int64)).tolist()
+    labels = [nodes.found_by[kind] for kind in nodes.kinds] if any(row[3] == "edge" for row in rows) else []
+    key_of = {(label.label, value): key for label, value, key in zip(labels, nodes.values, nodes.keys, strict=False)}
     for head, (_, relation, value, kind) in zip(heads, rows, strict=True):
         if head >= 0 and kind == "property":
             properties.append([nodes.keys[head], relation_for(relation, edge_types), value])
         elif head >= 0:
-            edges.add((nodes.keys[head], relation, value))
-            if kind == "edge":
-                edges.add((value, relation, nodes.keys[head]))
+            tail = key_of.get((labels[head].label, value), value) if kind == "edge" else value
+            edges.add((nodes.keys[head], relation, tail))
+            if kind == "edge" and is_undirected(labels[head]):
+                edges.add((tail, relation, nodes.keys[head]))
     return edges, properties
 
 
