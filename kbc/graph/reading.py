@@ -154,7 +154,7 @@ def _rejected_values(run: Run, nodes: Nodes, row_of: Rows) -> tuple[set[Triple],
         if head >= 0 and kind == "property":
             properties.append([nodes.keys[head], relation_for(relation, edge_types), value])
         elif head >= 0:
-            tail = key_of.get((labels[head].label, value), value) if kind == "edge" else value
+            tail = key_of.get((labels[head].label, value), str(value)) if kind == "edge" else value
             edges.add((nodes.keys[head], relation, tail))
             if kind == "edge" and is_undirected(labels[head]):
                 edges.add((tail, relation, nodes.keys[head]))
